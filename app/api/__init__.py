@@ -1,0 +1,16 @@
+"""Routes that answer with JSON or OpenAI streams, in Open WebUI's shapes."""
+
+from flask import Flask
+
+from app.api import auths, chat, files, health, models, plugins
+
+
+def register(app: Flask) -> None:
+    # Several addresses lead to one view, and each must answer for itself.
+    app.url_map.redirect_defaults = False
+    for module in (auths, chat, files, health, models):
+        app.register_blueprint(module.blueprint)
+    app.register_blueprint(
+        plugins.blueprint, name="functions", url_prefix="/api/v1/functions", url_defaults={"kind": "function"}
+    )
+    app.register_blueprint(plugins.blueprint, name="tools", url_prefix="/api/v1/tools", url_defaults={"kind": "tool"})

@@ -1,0 +1,48 @@
+"""Errors whose message is meant for people. Each carries the HTTP status that fits it."""
+
+from pydantic import ValidationError
+
+
+class PenstockError(Exception):
+    status = 400
+
+
+class Unauthorized(PenstockError):
+    status = 401
+
+
+class Forbidden(PenstockError):
+    status = 403
+
+
+class NotFound(PenstockError):
+    status = 404
+
+
+class Conflict(PenstockError):
+    status = 409
+
+
+class TooLarge(PenstockError):
+    status = 413
+
+
+class Busy(PenstockError):
+    status = 429
+
+
+class InvalidFields(PenstockError):
+    """Problems by field, so that a form can show each beside its input. The key "" is the form as a whole."""
+
+    def __init__(self, problems: dict[str, str]) -> None:
+        super().__init__("; ".join(f"{field}: {text}" if field else text for field, text in problems.items()))
+        self.problems = problems
+
+    @classmethod
+    def of(cls, error: ValidationError) -> "InvalidFields":
+        problems: dict[str, str] = {}
+        for item in error.errors(include_input=False):
+            field, *inner = [str(step) for step in item["loc"]] or [""]
+            text = item["msg"].removeprefix("Value error, ")
+            problems.setdefault(field, f"{text} (at {'.'.join(inner)})" if inner else text)
+        return cls(problems)

@@ -1,0 +1,105 @@
+"""The filters of one turn, hook by hook."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from app.pipeline import events
+from app.pipeline.arguments import Arguments
+from app.pipeline.chunks import delta_of, delta_reasoning, first_choice
+from app.pipeline.outbox import Outbox
+from app.pipeline.plan import Filter
+from app.plain import Json, plain_copy
+from app.plugins.caller import Caller
+from app.plugins.errors import PluginError
+from app.plugins.plugin import Hook
+
+
+class Chain:
+    def __init__(self, arguments: Arguments, caller: Caller, outbox: Outbox) -> None:
+        self.filters: list[Filter] = []
+        self._arguments, self._caller, self._outbox = arguments, caller, outbox
+
+    @property
+    def takes_files(self) -> bool:
+        return any(getattr(item.plugin.live.instance, "file_handler", False) for item in self.filters)
+
+    def join(self, filters: list[Filter]) -> list[Filter]:
+        """Add those that are not in the chain yet, and return them."""
+        present = {item.plugin.id for item in self.filters}
+        added = [item for item in filters if item.plugin.id not in present]
+        self.filters = self.filters + added
+        if any(item.holds_reply for item in added):
+            self._outbox.hold()
+        return added
+
+    def inlets(self, filters: list[Filter], body: Json) -> Json:
+        for item in _having("inlet", filters):
+            body = self._arguments.body = _changed(self._caller, self._arguments.bind(item.plugin, "inlet"), body)
+        return body
+
+    def requests(self, body: Json, caller: Caller, task: str | None = None) -> Json:
+        """Each call to the model starts from the same request, so the hooks get a copy."""
+        filters = list(_having("request", self.filters))
+        if filters:
+            body = plain_copy({key: value for key, value in body.items() if key != "metadata"}) | {
+                "metadata": body["metadata"]
+            }
+        for item in filters:
+            body = _changed(caller, self._arguments.bind(item.plugin, "request", caller=caller, task=task), body)
+        return body
+
+    def stream_hooks(self) -> list[Hook]:
+        return [self._arguments.bind(item.plugin, "stream") for item in _having("stream", self.filters)]
+
+    def stream(self, hooks: list[Hook], chunk: Json) -> Json | None:
+        for hook in hooks:
+            delta = delta_of(first_choice(chunk))
+            matters = delta.get("content") or delta.get("tool_calls") or delta_reasoning(delta)
+            try:
+                result = self._caller.call(hook, chunk)
+                if result is not None and not isinstance(result, dict):
+                    raise _wrong_result(hook, "a chunk", result)
+            except PluginError:
+                if matters:
+                    raise
+                continue
+            if not result:
+                return None
+            chunk = result
+        return chunk
+
+    def outlets(self, caller: Caller, body: Json) -> tuple[Json, bool]:
+        """The last result, and whether every filter that holds the reply has seen it through."""
+        cleared = True
+        for item in _having("outlet", self.filters):
+            try:
+                hook = self._arguments.bind(
+                    item.plugin, "outlet", caller=caller, overrides={"__messages__": body["messages"]}
+                )
+                body = _changed(caller, hook, body)
+            except PluginError as error:
+                self._outbox.send(events.Failure(error))
+                cleared = cleared and not item.holds_reply
+        return body, cleared
+
+    def has(self, name: str) -> bool:
+        return any(_having(name, self.filters))
+
+
+def _having(name: str, filters: list[Filter]) -> Iterator[Filter]:
+    return (item for item in filters if name in item.plugin.live.hooks)
+
+
+def _changed(caller: Caller, hook: Hook, body: Json) -> Json:
+    result = caller.call(hook, body)
+    result = body if result is None else result
+    messages = result.get("messages") if isinstance(result, dict) else None
+    if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
+        raise _wrong_result(hook, "the body with its list of messages", result)
+    return result
+
+
+def _wrong_result(hook: Hook, wanted: str, result: Any) -> PluginError:
+    return hook.plugin.problem(
+        f"{hook.plugin.title} ({hook.name}) must return {wanted}, not this {type(result).__name__}."
+    )

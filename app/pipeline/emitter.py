@@ -1,0 +1,58 @@
+"""`__event_emitter__` and `__event_call__` for one plugin."""
+
+import dataclasses
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from app.pipeline import events
+from app.pipeline.emitted import read_event
+from app.pipeline.outbox import Outbox
+from app.plugins.plugin import Plugin
+from app.stop import Stop, Stopped
+
+log = logging.getLogger(__name__)
+
+
+class Emitter:
+    """`stop` silences it. `deliver` stands between it and the outbox, for those who must see what it emits."""
+
+    def __init__(
+        self,
+        plugin: Plugin,
+        outbox: Outbox,
+        stop: Stop | None = None,
+        deliver: Callable[[events.Event], None] | None = None,
+    ) -> None:
+        self._plugin, self._outbox, self._stop = plugin, outbox, stop
+        self._deliver = deliver or (lambda event: outbox.send(event, stop))
+
+    async def emit(self, event: object) -> None:
+        self._pass_on(self._read(event))
+
+    async def call(self, event: object) -> Any:
+        match self._read(event):
+            case [events.Question() as question] if not (self._stop and self._stop.is_set):
+                return await self._outbox.ask(dataclasses.replace(question, asker=self._plugin.name))
+            case [events.Question()]:
+                return False
+            case others:
+                return self._pass_on(others)
+
+    def _read(self, event: object) -> list[events.Event]:
+        try:
+            typed = read_event(event)
+        except ValueError as error:
+            self._plugin.problem(f"{self._plugin.title} emitted an event that was dropped: {error}")
+            return []
+        if not typed:
+            log.debug("%s emitted an event that changes nothing", self._plugin.title)
+        return typed
+
+    def _pass_on(self, typed: list[events.Event]) -> None:
+        with suppress(Stopped):
+            for event in typed:
+                # Nobody would hear the answer to a dialog that is only emitted.
+                if not isinstance(event, events.Question) or event.kind == "execute":
+                    self._deliver(event)

@@ -1,0 +1,89 @@
+"""Plugin work on a thread of its own that reports to a sink and can be ended from outside: a turn or an action."""
+
+import logging
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from app import threads
+from app.errors import PenstockError
+from app.pipeline import events
+from app.pipeline.answer import Answer
+from app.pipeline.arguments import Arguments
+from app.pipeline.outbox import Outbox
+from app.pipeline.plan import Plan
+from app.plain import Json
+from app.plugins.caller import Caller
+from app.plugins.scope import Scope, current_scope
+from app.stop import Stop, Stopped
+
+log = logging.getLogger(__name__)
+
+
+class Run(ABC):
+    def __init__(self, plan: Plan, sink: events.Sink, metadata: Json, answer: Answer) -> None:
+        self.plan, self.metadata = plan, metadata
+        self.scope = Scope(self)
+        self.caller = Caller(self.scope, plan.settings.plugin_timeout)
+        self.outbox = Outbox(sink, answer, self.scope, plan.settings)
+        self.arguments = Arguments(plan, metadata, self.caller, self.outbox)
+        self._ending = threading.Lock()
+
+    def start(self) -> None:
+        threads.spawn(self._main)
+
+    def stop(self) -> None:
+        self.outbox.dismiss_questions()
+        self._interrupt(None)
+
+    @abstractmethod
+    def _work(self) -> None:
+        """The part that Stop and time limits end."""
+
+    @abstractmethod
+    def _conclude(self, caller: Caller, error: PenstockError | None, stopped: bool) -> None:
+        """Runs once whatever became of `_work`, perhaps while that is still stuck, and sends the last event."""
+
+    def _main(self) -> None:
+        current_scope.set(self.scope)
+        try:
+            with self.caller.watching(self._interrupt):
+                error = _attempt(self._work)
+        except Stopped:
+            return
+        if not self.caller.stop.is_set and self._ending.acquire(blocking=False):
+            self._end(error, stopped=False)
+
+    def _interrupt(self, error: PenstockError | None) -> None:
+        if self._ending.acquire(blocking=False):
+            self.caller.stop.set()
+            threads.spawn(lambda: self._end(error, stopped=error is None))
+
+    def _end(self, error: PenstockError | None, stopped: bool) -> None:
+        current_scope.set(self.scope)
+        if error or stopped:
+            self.caller.stop.set()
+            self.scope.stop = Stop()
+        try:
+            caller = Caller(self.scope, self.caller.limit)
+            if failure := _attempt(lambda: self._conclude(caller, error, stopped)):
+                self.outbox.send(events.Failure(failure))
+                self.outbox.finish(events.Done(stopped))
+        finally:
+            self.scope.ended = True
+            self.plan.close()
+
+
+def _attempt(work: Callable[[], None]) -> PenstockError | None:
+    try:
+        work()
+    except Stopped:
+        raise
+    except PenstockError as error:
+        return error
+    except Exception as error:
+        log.exception("A reply failed inside Penstock")
+        return PenstockError(
+            f"Penstock could not finish this reply ({type(error).__name__}). The server's log has more."
+        )
+    return None

@@ -1,0 +1,33 @@
+"""Plain data: what crosses between Penstock, plugins, providers and the database."""
+
+import json
+from typing import Any
+
+from pydantic import SecretBytes, SecretStr
+from pydantic_core import to_jsonable_python
+
+Json = dict[str, Any]
+
+
+def to_json(value: object, **options: Any) -> str:
+    """JSON for anything that a plugin may hand over: models, dates and sets included."""
+    return json.dumps(value, default=_jsonable, **options) if options else _encode(value)
+
+
+def plain_copy(value: Any) -> Any:
+    """A deep copy made of JSON's types alone."""
+    return json.loads(to_json(value))
+
+
+def storable(text: str) -> str:
+    """Join surrogate pairs that a stream split, and replace lone ones, which neither UTF-8 nor a database takes."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _jsonable(value: object) -> object:
+    if isinstance(value, SecretStr | SecretBytes):
+        return str(value)
+    return to_jsonable_python(value, serialize_unknown=True, bytes_mode="base64")
+
+
+_encode = json.JSONEncoder(default=_jsonable).encode

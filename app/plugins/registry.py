@@ -1,0 +1,71 @@
+"""The plugins that are loaded in this process, one live version of each."""
+
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from app.plugins.live import Key, LivePlugin
+from app.plugins.loader import digest_of, load
+
+
+class Registry:
+    def __init__(self, folder: Path, load_limit: float) -> None:
+        self._folder, self._load_limit = folder, load_limit
+        self._live: dict[Key, LivePlugin] = {}
+        self._lock = threading.Lock()
+        self._loading: defaultdict[Key, threading.RLock] = defaultdict(threading.RLock)
+        for leftover in folder.glob("*.py"):
+            leftover.unlink()
+
+    def acquire(self, key: Key, digest: str, stored_source: Callable[[], str]) -> LivePlugin:
+        """The stored version, loaded if need be. Release it after use."""
+        if live := self._retain(key, digest):
+            return live
+        with self.one_at_a_time(key), self.candidate(key, stored_source()) as live:
+            live.retain()
+            return live
+
+    def one_at_a_time(self, key: Key) -> threading.RLock:
+        with self._lock:
+            return self._loading[key]
+
+    @contextmanager
+    def candidate(self, key: Key, source: str) -> Iterator[LivePlugin]:
+        """Load a source, which goes live if the block succeeds. An unchanged source keeps its instance."""
+        with self.one_at_a_time(key):
+            live = self._retain(key, digest_of(source)) or load(key, source, self._folder, self._load_limit)
+            try:
+                yield live
+            except BaseException:
+                live.release()
+                if serving := self._live.get(key):
+                    sys.modules[key.module_name] = serving.module
+                raise
+            self._replace(key, live)
+
+    def retire(self, key: Key) -> None:
+        """Unload a plugin as soon as its last turn has ended."""
+        self._replace(key, None)
+
+    def close(self) -> None:
+        for key in list(self._live):
+            self.retire(key)
+
+    def _retain(self, key: Key, digest: str) -> LivePlugin | None:
+        with self._lock:
+            live = self._live.get(key)
+            if live is None or live.digest != digest:
+                return None
+            live.retain()
+            return live
+
+    def _replace(self, key: Key, live: LivePlugin | None) -> None:
+        with self._lock:
+            old = self._live.pop(key, None)
+            if live:
+                self._live[key] = live
+        if old:
+            old.release()

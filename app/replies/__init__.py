@@ -1,0 +1,1 @@
+"""Replies in progress. They belong to the server, and browsers follow them."""

@@ -1,0 +1,115 @@
+"""All replies in progress: beginning one, and finding it again."""
+
+import functools
+import threading
+import time
+from collections.abc import Callable
+
+from app.errors import Conflict, NotFound
+from app.pipeline import transcript
+from app.pipeline.answer import Answer
+from app.pipeline.request import TurnRequest
+from app.pipeline.turn import Turn
+from app.plain import Json
+from app.replies.painter import Painter
+from app.replies.reply import Reply
+from app.replies.slots import Slots
+from app.services.composer import offer
+from app.services.container import Services
+from app.services.exchanges import Draft, Exchange, Options
+from app.services.history import read_history
+from app.services.plugin_request import Visit
+from app.services.snapshot import Person
+from app.store.tables import UNFINISHED, Message
+
+# An ended reply stays this long, so that a tab which connects late still gets its notices and scripts.
+LINGER_SECONDS = 60
+
+
+class Board:
+    def __init__(self, services: Services, slots: Slots) -> None:
+        self._services, self.slots = services, slots
+        self._painter = Painter(services.exchanges)
+        self._replies: dict[tuple[str, str], Reply] = {}
+        self._lock = threading.Lock()
+
+    def send(self, person: Person, chat_id: str | None, draft: Draft, visit: Visit) -> Exchange:
+        return self._answer(person, draft, visit, lambda: self._services.exchanges.send(person, chat_id, draft))
+
+    def retry(self, person: Person, chat_id: str, reply_id: str, options: Options, visit: Visit) -> Exchange:
+        self._services.chats.message(person, chat_id, reply_id)
+        return self._answer(
+            person, options, visit, lambda: self._services.exchanges.retry(person, chat_id, reply_id, options)
+        )
+
+    def act(
+        self, person: Person, chat_id: str, message_id: str, action_id: str, tab: str | None, visit: Visit
+    ) -> Message:
+        services = self._services
+        chat, message = services.chats.get(person, chat_id), services.chats.message(person, chat_id, message_id)
+        if message.role != "assistant" or message.state in UNFINISHED:
+            raise NotFound("There is no such finished reply.")
+        model, answer = services.catalog.find_for(person, message.model_id), Answer.from_json(message.answer)
+        history = read_history(services.database, services.files, chat, message.parent_id)
+        ids = {"chat_id": chat.id, "message_id": message.id, "session_id": tab, "model_id": model.id}
+        chosen = [choice.plugin.id for choice in offer(person, model, chat.switches).filters if choice.on]
+        body = transcript.body_for(ids | {"filter_ids": chosen}, history.transcript, answer)
+        with services.turns.planning(person, visit) as plan:
+            reply = Reply(person, message, tab, services.exchanges, self.slots, self._painter.wake)
+            reply.run = run = services.turns.action(
+                plan, model, action_id, body, Answer.from_json(answer.to_json()), reply
+            )
+            run.metadata["files"] = history.files
+            self._post(reply)
+        run.start()
+        return message
+
+    def find(self, person: Person, chat_id: str, message_id: str) -> Reply | None:
+        reply = self._replies.get((chat_id, message_id))
+        return reply if reply and reply.person.id == person.id else None
+
+    def is_running(self, message: Message) -> bool:
+        reply = self._replies.get((message.chat_id, message.id))
+        return message.state in UNFINISHED or (reply is not None and reply.ended_at is None)
+
+    def stop(self, person: Person, chat_id: str) -> None:
+        self._services.chats.get(person, chat_id)
+        for (replied_in, _), reply in self._replies.copy().items():
+            if replied_in == chat_id and (run := reply.run):
+                run.stop()
+
+    def close(self) -> None:
+        self._painter.close()
+
+    def _answer(self, person: Person, options: Options, visit: Visit, store: Callable[[], Exchange]) -> Exchange:
+        services = self._services
+        model = services.catalog.find_for(person, options.model)
+        with services.turns.planning(person, visit) as plan:
+            exchange = store()
+            chat, offered = exchange.chat, offer(person, model, exchange.chat.switches)
+            body: Json = {
+                "model": model.id,
+                "stream": True,
+                "chat_id": chat.id,
+                "id": exchange.reply.id,
+                "session_id": options.session_id,
+                "filter_ids": [choice.plugin.id for choice in offered.filters if choice.on],
+                "tool_ids": [choice.plugin.id for choice in offered.toolkits if choice.on],
+            }
+            history = functools.partial(read_history, services.database, services.files, chat, exchange.question.id)
+            reply = Reply(person, exchange, options.session_id, services.exchanges, self.slots, self._painter.wake)
+            reply.run = turn = Turn(plan, plan.route_to(model), TurnRequest(body, history), reply)
+            self._post(reply)
+        turn.start()
+        return exchange
+
+    def _post(self, reply: Reply) -> None:
+        key, forgotten = (reply.message.chat_id, reply.message.id), time.monotonic() - LINGER_SECONDS
+        with self._lock:
+            if (other := self._replies.get(key)) and other.ended_at is None:
+                raise Conflict("An action is already running on this reply.")
+            kept = {
+                name: old for name, old in self._replies.items() if old.ended_at is None or old.ended_at > forgotten
+            }
+            self._replies = kept | {key: reply}
+        self._painter.wake(reply)

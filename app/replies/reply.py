@@ -1,0 +1,175 @@
+"""One reply in progress: the sink of its turn, and the state that browsers follow."""
+
+import json
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from queue import Empty, SimpleQueue
+
+from app.pipeline import events
+from app.pipeline.answer import Answer
+from app.pipeline.run import Run
+from app.replies.picture import Operation, Picture
+from app.replies.slots import Slots, path_of
+from app.services.exchanges import Exchange, Exchanges
+from app.services.snapshot import Person
+from app.store.tables import Message
+
+HEARTBEAT_SECONDS = 5
+MAX_UNSEEN_NOTICES = 20
+
+
+class Reply:
+    """`put` only queues. The painter's thread does all else, so a turn never waits for rendering or the database."""
+
+    has_browser = True
+
+    def __init__(
+        self,
+        person: Person,
+        subject: Exchange | Message,
+        tab: str | None,
+        exchanges: Exchanges,
+        slots: Slots,
+        wake: Callable[["Reply"], None],
+    ) -> None:
+        # An action has no exchange: it works on a message that was finished before.
+        self._exchange = subject if isinstance(subject, Exchange) else None
+        self.message = subject.reply if isinstance(subject, Exchange) else subject
+        self.person, self.answer = person, Answer.from_json(self.message.answer)
+        self.run: Run | None = None
+        self.ended_at: float | None = None
+        self.unsaved = False
+        self._tab, self._exchanges, self._wake = tab, exchanges, wake
+        self._picture = Picture(slots, self.message)
+        self._events: deque[events.Event] = deque()
+        self._questions: dict[str, events.Question] = {}
+        self._unserved_scripts: set[str] = set()
+        self._followers: dict[SimpleQueue[bytes | None], str | None] = {}
+        self._notices: deque[Operation] = deque(maxlen=MAX_UNSEEN_NOTICES)
+        self._ending: Operation = ["done"]
+        self._lock = threading.Lock()
+
+    def put(self, event: events.Event) -> None:
+        self._events.append(event)
+        self._wake(self)
+
+    def paint(self, has_time: bool) -> None:
+        """An event leaves the queue only once it is handled, so one that could not be stored is tried again."""
+        with self._lock:
+            only_text, was_running = True, self.ended_at is None
+            for _ in range(len(self._events)):
+                only_text = only_text and isinstance(self._events[0], events.Chunk)
+                self._handle(self._events[0])
+                self._events.popleft()
+            if not was_running:
+                return
+            dialogs = [q for q in list(self._questions.values()) if q.kind != "execute" and not q.answer.done()]
+            running = self.ended_at is None
+            changes = (
+                self._picture.update(self.answer, dialogs, only_text=only_text, has_time=has_time) if running else []
+            )
+            self._tell(changes, self._followers)
+
+    def follow(self, tab: str | None) -> Iterator[bytes]:
+        """The state as it is, then its changes: a reload, a second tab and a dropped connection are one case."""
+        inbox: SimpleQueue[bytes | None] = SimpleQueue()
+        with self._lock:
+            self._followers[inbox] = tab
+            self._tell(self._picture.state() if self.ended_at is None else [], {inbox: tab})
+        try:
+            while True:
+                try:
+                    if (frame := inbox.get(timeout=HEARTBEAT_SECONDS)) is None:
+                        return
+                    yield frame
+                except Empty:
+                    yield b": waiting\n\n"
+        finally:
+            with self._lock:
+                del self._followers[inbox]
+
+    def warn(self, text: str) -> None:
+        with self._lock:
+            self._notices.append(["toast", "error", text])
+            self._tell([], self._followers)
+
+    def question(self, question_id: str) -> events.Question | None:
+        question = self._questions.get(question_id)
+        return None if question is None or question.answer.done() else question
+
+    def take_script(self, question_id: str) -> events.Question | None:
+        with self._lock:
+            if question_id not in self._unserved_scripts:
+                return None
+            self._unserved_scripts.remove(question_id)
+        return self.question(question_id)
+
+    def _handle(self, event: events.Event) -> None:
+        match event:
+            case events.Accepted() if self._exchange:
+                self._notices.append(["title", self._exchanges.accept(self.person, self._exchange)])
+            case events.Title():
+                self._exchanges.amend(self.message, event)
+                self._notices.append(["title", event.text])
+            case events.Edited():
+                self._exchanges.amend(self.message, event)
+                self._notices.append(["edited", event.message_id])
+            case events.Notification():
+                self._notices.append(["toast", event.level, event.text])
+            case events.Question():
+                self._ask(event)
+            case events.Refused() | events.Done():
+                self._end(event)
+            case _ if self.ended_at is not None:
+                self._exchanges.amend(self.message, event)
+            case _:
+                self.answer.apply(event)
+                self.unsaved = self._exchange is not None
+
+    def _ask(self, question: events.Question) -> None:
+        if question.answer.done():
+            self._questions.pop(question.id, None)
+        else:
+            self._questions[question.id] = question
+            # Comes back here when it is answered, which takes the dialog off the page.
+            question.answer.add_done_callback(lambda _: self.put(question))
+            if question.kind == "execute":
+                self._unserved_scripts.add(question.id)
+
+    def _end(self, event: events.Refused | events.Done) -> None:
+        error = event.error if isinstance(event, events.Refused) else None
+        exchange = self._exchange
+        if exchange is None:
+            self._exchanges.finish(self.person, self.message, self.answer, None)
+            self._notices.extend([["toast", "error", str(error)]] if error else [])
+        elif isinstance(event, events.Refused) and exchange.question.state == "pending":
+            self._exchanges.take_back(exchange, str(error or ""))
+            self._ending = ["refused", exchange.question.id]
+        else:
+            answer = Answer(errors=[str(error)]) if error else self.answer
+            stopped = event.stopped if isinstance(event, events.Done) else error is None
+            self._exchanges.finish(self.person, self.message, answer, "stopped" if stopped else "done")
+        self.ended_at, self.unsaved, self.run = time.monotonic(), False, None
+
+    def _tell(self, operations: list[Operation], followers: dict[SimpleQueue[bytes | None], str | None]) -> None:
+        if not followers:
+            return
+        operations = [*operations, *self._notices]
+        self._notices.clear()
+        scripts = [
+            ["script", f"{path_of(self.message)}/questions/{name}"]
+            for name in self._questions
+            if name in self._unserved_scripts
+        ]
+        ending = [] if self.ended_at is None else [self._ending]
+        for inbox, tab in followers.items():
+            if told := operations + (scripts if tab == self._tab else []) + ending:
+                inbox.put(frame_of(told))
+            if ending:
+                inbox.put(None)
+
+
+def frame_of(operations: list[Operation]) -> bytes:
+    return f"data: {json.dumps(operations, ensure_ascii=False, separators=(',', ':'))}\n\n".encode(errors="replace")

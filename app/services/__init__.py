@@ -1,0 +1,1 @@
+"""Use cases that join the store, the plugins and the pipeline."""

@@ -1,0 +1,122 @@
+"""Chats and the tree of their messages. Each is reached through its owner."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from sqlalchemy import literal, or_, select
+from sqlalchemy.orm import Session, aliased
+
+from app.errors import Conflict, NotFound
+from app.plain import Json
+from app.services.announcements import Announcer
+from app.services.snapshot import Person
+from app.store.database import Database
+from app.store.tables import UNFINISHED, Chat, Message
+
+PAGE_OF_CHATS = 50
+PAGE_OF_MESSAGES = 20
+
+
+@dataclass
+class Thread:
+    """The end of a branch, and for each of its messages the ids of its versions."""
+
+    messages: list[Message]
+    versions: dict[str, list[str]]
+
+
+class Chats:
+    def __init__(self, database: Database, announcer: Announcer) -> None:
+        self._database, self._announcer = database, announcer
+
+    def recent(self, person: Person, before: float | None = None) -> list[Chat]:
+        query = select(Chat).filter_by(user_id=person.id).where(Chat.leaf_id.is_not(None))
+        with self._database.read() as session:
+            query = query.where(Chat.updated_at < before) if before else query
+            return list(session.scalars(query.order_by(Chat.updated_at.desc()).limit(PAGE_OF_CHATS)))
+
+    def get(self, person: Person, chat_id: str) -> Chat:
+        with self._database.read() as session:
+            return owned_chat(session, person, chat_id)
+
+    def message(self, person: Person, chat_id: str, message_id: str) -> Message:
+        with self._database.read() as session:
+            return message_in(session, owned_chat(session, person, chat_id).id, message_id)
+
+    def thread(self, chat: Chat, last_id: str | None) -> Thread:
+        with self._database.read() as session:
+            messages = branch(session, chat.id, last_id, PAGE_OF_MESSAGES)
+            parents = [message.parent_id for message in messages]
+            siblings = [
+                select(Message.parent_id, Message.id, Message.number).filter_by(chat_id=chat.id).where(condition)
+                for condition in (Message.parent_id.in_(parents), Message.parent_id.is_(None))
+            ]
+            children = defaultdict(list)
+            for parent_id, message_id, _ in session.execute(siblings[0].union_all(siblings[1]).order_by("number")):
+                children[parent_id].append(message_id)
+        return Thread(messages, {message.id: children[message.parent_id] for message in messages})
+
+    def choose_version(self, person: Person, chat_id: str, message_id: str) -> None:
+        """Follow that message down to its newest descendant."""
+        with self._database.write() as session:
+            chat = owned_chat(session, person, chat_id)
+            refuse_if_answering(session, chat)
+            next_id: str | None = message_in(session, chat.id, message_id).id
+            while next_id:
+                chat.leaf_id = next_id
+                children = select(Message.id).filter_by(chat_id=chat.id, parent_id=next_id)
+                next_id = session.scalar(children.order_by(Message.number.desc()).limit(1))
+
+    def set_options(self, person: Person, chat_id: str, model_id: str, switches: Json) -> None:
+        with self._database.write() as session:
+            chat = owned_chat(session, person, chat_id)
+            chat.model_id, chat.switches = model_id, chat.switches | switches
+
+    def delete(self, person: Person, chat_id: str) -> None:
+        with self._database.write() as session:
+            session.delete(owned_chat(session, person, chat_id))
+        self._announcer.tell("chat.deleted", person.profile, chat_id)
+
+    def refuse_others(self, person: Person, chat_id: str | None, message_id: str | None) -> None:
+        """An id that names nothing stored is only a label. One that names another person's record is refused."""
+        with self._database.read() as session:
+            named = or_(Chat.id == chat_id, Chat.id.in_(select(Message.chat_id).filter_by(id=message_id)))
+            owners = dict(session.execute(select(Chat.id, Chat.user_id).where(named)).all())
+        if owners and person.id not in ([owners[chat_id]] if chat_id in owners else owners.values()):
+            raise NotFound("There is no such chat.")
+
+
+def owned_chat(session: Session, person: Person, chat_id: str) -> Chat:
+    chat = session.get(Chat, chat_id)
+    if chat is None or chat.user_id != person.id:
+        raise NotFound("There is no such chat.")
+    return chat
+
+
+def find_message(session: Session, chat_id: str, message_id: str | None) -> Message | None:
+    return session.scalar(select(Message).filter_by(chat_id=chat_id, id=message_id)) if message_id else None
+
+
+def message_in(session: Session, chat_id: str, message_id: str | None) -> Message:
+    if (message := find_message(session, chat_id, message_id)) is None:
+        raise NotFound("There is no such message.")
+    return message
+
+
+def refuse_if_answering(session: Session, chat: Chat) -> None:
+    if (leaf := find_message(session, chat.id, chat.leaf_id)) and leaf.state in UNFINISHED:
+        raise Conflict("A reply is still being written in this chat. Wait for it, or stop it.")
+
+
+def branch(session: Session, chat_id: str, last_id: str | None, most: int = 1_000_000) -> list[Message]:
+    """A message and its ancestors, oldest first. The cost follows `most`, not the length of the chat."""
+    start = select(Message.number, Message.parent_id, literal(1).label("depth")).filter_by(chat_id=chat_id, id=last_id)
+    path, parent = start.cte(recursive=True), aliased(Message)
+    path = path.union_all(
+        select(parent.number, parent.parent_id, path.c.depth + 1).where(
+            parent.chat_id == chat_id, parent.id == path.c.parent_id, path.c.depth < most
+        )
+    )
+    return list(
+        session.scalars(select(Message).join(path, Message.number == path.c.number).order_by(path.c.depth.desc()))
+    )

@@ -1,0 +1,38 @@
+"""The services of one running Penstock."""
+
+from dataclasses import dataclass
+
+from app.services.accounts import Accounts
+from app.services.announcements import Announcer
+from app.services.catalog import Catalog
+from app.services.chats import Chats
+from app.services.connections import Connections
+from app.services.exchanges import Exchanges
+from app.services.files import Files
+from app.services.model_settings import ModelSettings
+from app.services.plugin_host import PluginHost
+from app.services.plugins import Plugins
+from app.services.snapshot import Snapshots
+from app.services.turns import Turns
+from app.services.valves import Valves
+from app.settings import Settings
+from app.store.database import Database
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    database: Database
+    snapshots: Snapshots
+    host: PluginHost
+    announcer: Announcer
+    accounts: Accounts
+    plugins: Plugins
+    valves: Valves
+    catalog: Catalog
+    models: ModelSettings
+    connections: Connections
+    files: Files
+    chats: Chats
+    exchanges: Exchanges
+    turns: Turns

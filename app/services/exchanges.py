@@ -1,0 +1,170 @@
+"""What is stored as a message is sent and answered."""
+
+import time
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.errors import Conflict, NotFound, PenstockError
+from app.pipeline import events
+from app.pipeline.answer import Answer, change_of_text
+from app.plain import Json
+from app.services.announcements import Announcer
+from app.services.chats import find_message, message_in, owned_chat, refuse_if_answering
+from app.services.files import MAX_FILES_A_MESSAGE, Files
+from app.services.snapshot import Person
+from app.store.database import Database
+from app.store.tables import UNFINISHED, Chat, Message, MessageState, new_id
+
+TITLE_CHARS = 60
+_UUID = r"^[0-9a-f-]{36}$"
+
+
+class Options(BaseModel):
+    """What the composer is set to."""
+
+    model: str
+    switches: dict[str, bool] = {}
+    # Names the browser tab, which is where a plugin's script runs.
+    session_id: str | None = Field(None, max_length=64)
+
+
+class Draft(Options):
+    text: str = ""
+    file_ids: list[str] = Field([], max_length=MAX_FILES_A_MESSAGE)
+    # Chosen before sending, so that a request which comes twice is stored once.
+    message_id: str = Field(default_factory=new_id, pattern=_UUID)
+
+
+@dataclass
+class Exchange:
+    chat: Chat
+    question: Message
+    reply: Message
+
+
+class Exchanges:
+    def __init__(self, database: Database, files: Files, announcer: Announcer) -> None:
+        self._database, self._files, self._announcer = database, files, announcer
+
+    def send(self, person: Person, chat_id: str | None, draft: Draft) -> Exchange:
+        """A new chat takes the id of its first message."""
+        text = draft.text.replace("\r\n", "\n").strip("\n").rstrip()
+        if not (text or draft.file_ids):
+            raise PenstockError("Write a message first.")
+        if len(self._files.existing(person.id, draft.file_ids)) < len(set(draft.file_ids)):
+            raise NotFound("An attached file no longer exists. Attach it again.")
+        with self._database.write() as session:
+            if chat_id is None and session.get(Chat, draft.message_id) is None:
+                session.add(Chat(id=draft.message_id, user_id=person.id))
+                session.flush()
+            chat = owned_chat(session, person, chat_id or draft.message_id)
+            if find_message(session, chat.id, draft.message_id):
+                raise Conflict("This message has been sent already.")
+            question = Message(
+                id=draft.message_id, parent_id=chat.leaf_id, role="user", content=text, file_ids=draft.file_ids
+            )
+            question.chat_id, question.state = chat.id, "pending"
+            return _begin(session, chat, question, draft)
+
+    def retry(self, person: Person, chat_id: str, reply_id: str, options: Options) -> Exchange:
+        with self._database.write() as session:
+            chat = owned_chat(session, person, chat_id)
+            question = message_in(session, chat.id, message_in(session, chat.id, reply_id).parent_id)
+            if question.role != "user":
+                raise NotFound("There is no such reply.")
+            return _begin(session, chat, question, options)
+
+    def accept(self, person: Person, exchange: Exchange) -> str:
+        """The question has passed the filters. Returns the chat's title."""
+        with self._database.write() as session:
+            if (chat := session.get(Chat, exchange.chat.id)) is None:
+                return ""
+            message_in(session, chat.id, exchange.question.id).state = "done"
+            message_in(session, chat.id, exchange.reply.id).state = "streaming"
+            is_new = not chat.title
+            chat.title = chat.title or shorten(exchange.question.content) or "Attachments"
+        if is_new:
+            self._announcer.tell("chat.created", person.profile, chat.id, {"title": chat.title})
+        return chat.title
+
+    def take_back(self, exchange: Exchange, reason: str) -> None:
+        with self._database.write() as session:
+            if question := find_message(session, exchange.chat.id, exchange.question.id):
+                _take_back(session, question, reason)
+
+    def save_partial(self, answers: list[tuple[Message, Answer]]) -> None:
+        with self._database.write() as session:
+            for reply, answer in answers:
+                if (row := find_message(session, reply.chat_id, reply.id)) and row.state in UNFINISHED:
+                    _store(row, answer)
+
+    def finish(self, person: Person, reply: Message, answer: Answer, state: MessageState | None) -> None:
+        """Without a state, this is an action's change to a reply that was finished before."""
+        with self._database.write() as session:
+            if (row := find_message(session, reply.chat_id, reply.id)) is None:
+                return
+            _store(row, answer)
+            if state:
+                row.state, row.finished_at = state, time.time()
+        name = "chat.updated" if state is None else "chat.failed" if answer.errors else "chat.finished"
+        self._announcer.tell(name, person.profile, reply.chat_id, {"message_id": reply.id, "model_id": reply.model_id})
+
+    def amend(self, reply: Message, event: events.Event) -> None:
+        """Store what a plugin changed outside the answer in progress: the title, or a finished message."""
+        with self._database.write() as session:
+            if isinstance(event, events.Title):
+                if (chat := session.get(Chat, reply.chat_id)) and (title := shorten(event.text, 200)):
+                    chat.title = title
+            elif row := find_message(
+                session, reply.chat_id, event.message_id if isinstance(event, events.Edited) else reply.id
+            ):
+                if isinstance(event, events.Edited) and row.role == "user":
+                    row.content = event.text
+                    return
+                answer = Answer.from_json(row.answer)
+                answer.apply(change_of_text(answer.text, event.text) if isinstance(event, events.Edited) else event)
+                _store(row, answer)
+
+    def cache_html(self, message: Message, html: Json) -> None:
+        with self._database.write() as session:
+            if (row := find_message(session, message.chat_id, message.id)) and row.answer == message.answer:
+                row.html = html
+
+    def recover(self) -> None:
+        """At start: what was in progress when the server ended will not go on."""
+        with self._database.write() as session:
+            for question in session.scalars(select(Message).filter_by(state="pending", role="user")).all():
+                _take_back(session, question, "Penstock restarted before this message was sent.")
+            for reply in session.scalars(select(Message).where(Message.state.in_(UNFINISHED))):
+                reply.state = "interrupted"
+
+
+def shorten(text: str, limit: int = TITLE_CHARS) -> str:
+    words = " ".join(text[: limit * 4].split())
+    return words if len(words) <= limit else f"{words[:limit].rpartition(' ')[0] or words[:limit]}…"
+
+
+def _begin(session: Session, chat: Chat, question: Message, options: Options) -> Exchange:
+    refuse_if_answering(session, chat)
+    reply = Message(
+        id=new_id(), chat_id=chat.id, parent_id=question.id, role="assistant", state="pending", model_id=options.model
+    )
+    session.add_all([question, reply])
+    chat.leaf_id, chat.model_id, chat.switches = reply.id, options.model, chat.switches | options.switches
+    chat.returned, chat.updated_at = {}, time.time()
+    return Exchange(chat, question, reply)
+
+
+def _take_back(session: Session, question: Message, reason: str) -> None:
+    chat = session.get_one(Chat, question.chat_id)
+    chat.leaf_id = question.parent_id
+    chat.returned = {"text": question.content, "file_ids": question.file_ids, "reason": reason}
+    for message in (question, *session.scalars(select(Message).filter_by(chat_id=chat.id, parent_id=question.id))):
+        session.delete(message)
+
+
+def _store(row: Message, answer: Answer) -> None:
+    row.answer, row.content, row.html = answer.to_json(), answer.text, {}

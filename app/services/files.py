@@ -1,0 +1,132 @@
+"""Uploaded files. Each is reached through its owner."""
+
+import base64
+import mimetypes
+import re
+from pathlib import Path
+from typing import IO
+
+from sqlalchemy import select
+
+from app.errors import NotFound, PenstockError, TooLarge
+from app.pipeline.messages import last_of, with_images
+from app.plain import Json, plain_copy, storable
+from app.services.announcements import Announcer
+from app.services.extraction import image_type, text_in
+from app.services.snapshot import Person
+from app.settings import MEGABYTE, Settings
+from app.store.database import Database
+from app.store.tables import File, new_id
+
+MAX_FILES_A_MESSAGE = 50
+
+
+class Files:
+    def __init__(self, database: Database, settings: Settings, announcer: Announcer) -> None:
+        self._database, self._settings, self._announcer = database, settings, announcer
+        self._root = settings.folder()
+
+    def upload(self, person: Person, name: str, stream: IO[bytes], *, read_text: bool = True) -> File:
+        """A file without text is kept, since a plugin may know what to do with it. Its `data` says why it has none."""
+        name, limit = storable(re.split(r"[/\\]", name)[-1]).strip()[-200:] or "file", self._settings.max_upload_mb
+        content = stream.read(limit * MEGABYTE + 1)
+        if len(content) > limit * MEGABYTE:
+            raise TooLarge(f"“{name}” is larger than {limit} MB, the limit for a file (MAX_UPLOAD_MB).")
+        if not content:
+            raise PenstockError(f"“{name}” is empty.")
+        file_id, image = new_id(), image_type(content)
+        content_type = image or mimetypes.guess_type(name)[0] or "application/octet-stream"
+        meta = {"name": name, "content_type": content_type, "size": len(content), "is_image": image is not None}
+        data = _text_data(name, content) if read_text and not image else {}
+        path = self._settings.folder("uploads") / f"{file_id}_{re.sub(r'[^A-Za-z0-9.-]', '_', name)[-100:]}"
+        path.write_bytes(content)
+        file = File(
+            id=file_id, user_id=person.id, name=name, path=str(path.relative_to(self._root)), meta=meta, data=data
+        )
+        with self._database.write() as session:
+            session.add(file)
+        self._announcer.tell("file.uploaded", person.profile, file_id, {"filename": name, "content_type": content_type})
+        return file
+
+    def get(self, person: Person, file_id: str) -> File:
+        if not (found := self.existing(person.id, [file_id])):
+            raise NotFound("There is no such file.")
+        return found[0]
+
+    def existing(self, owner_id: str, file_ids: list[str]) -> list[File]:
+        if not file_ids:
+            return []
+        with self._database.read() as session:
+            found = {
+                file.id: file
+                for file in session.scalars(select(File).filter_by(user_id=owner_id).where(File.id.in_(file_ids)))
+            }
+        return [found[file_id] for file_id in dict.fromkeys(file_ids) if file_id in found]
+
+    def delete(self, person: Person, file_id: str) -> None:
+        file = self.get(person, file_id)
+        with self._database.write() as session:
+            session.delete(session.get_one(File, file.id))
+        self.path_of(file).unlink(missing_ok=True)
+        self._announcer.tell("file.deleted", person.profile, file.id, {"filename": file.name})
+
+    def path_of(self, file: File) -> Path:
+        return self._root / file.path
+
+    def record(self, file: File) -> Json:
+        times = {"created_at": int(file.created_at), "updated_at": int(file.updated_at)}
+        names = {"id": file.id, "user_id": file.user_id, "filename": file.name, "path": str(self.path_of(file))}
+        return names | times | {"meta": plain_copy(file.meta), "data": {"content": ""} | file.data}
+
+    def attachment(self, file: File) -> Json:
+        """An item of `__files__`."""
+        facts = {"size": file.meta.get("size"), "content_type": file.meta.get("content_type")}
+        return {
+            "type": "file",
+            "id": file.id,
+            "name": file.name,
+            "url": f"/api/v1/files/{file.id}",
+            "file": self.record(file),
+        } | facts
+
+    def image_url(self, file: File) -> str:
+        try:
+            return (
+                f"data:{file.meta['content_type']};base64,{base64.b64encode(self.path_of(file).read_bytes()).decode()}"
+            )
+        except OSError as error:
+            raise PenstockError(f"The image “{file.name}” cannot be read: {error.strerror}.") from None
+
+    def admit(self, person: Person, body: Json) -> None:
+        """Rebuild a client's `files`, so that no plugin is handed a path or an id that the client made up."""
+        if len(body["files"]) > MAX_FILES_A_MESSAGE:
+            raise TooLarge(f"A request may name at most {MAX_FILES_A_MESSAGE} files.")
+        attachments, images = [], []
+        for item in body["files"]:
+            match item:
+                case {"content": str(), **rest} if "id" not in rest or not self._exists(str(rest["id"])):
+                    attachments.append(
+                        {key: str(item.get(key) or "text") for key in ("type", "name")} | {"content": item["content"]}
+                    )
+                case {"id": str(file_id)} | {"file": {"id": str(file_id)}}:
+                    file = self.get(person, file_id)
+                    if file.meta.get("is_image"):
+                        images.append(self.image_url(file))
+                    else:
+                        attachments.append(self.attachment(file))
+                case _:
+                    raise PenstockError("files: each needs the “id” of an upload, or its text as “content”.")
+        body["files"] = attachments
+        if images and (message := last_of("user", body["messages"])):
+            message["content"] = with_images(message.get("content"), images)
+
+    def _exists(self, file_id: str) -> bool:
+        with self._database.read() as session:
+            return session.scalar(select(File.id).filter_by(id=file_id)) is not None
+
+
+def _text_data(name: str, content: bytes) -> Json:
+    try:
+        return {"status": "completed", "content": text_in(name, content)}
+    except PenstockError as error:
+        return {"status": "failed", "error": f"The model cannot read “{name}”: {error}."}

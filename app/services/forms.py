@@ -1,0 +1,29 @@
+"""Checking what people and clients send, with errors by field."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+from app.errors import InvalidFields
+
+M = TypeVar("M", bound=BaseModel)
+MAX_NAME_CHARS = 200
+
+
+def _name(value: object) -> object:
+    if isinstance(value, str):
+        value = " ".join(value.split())
+        if not 0 < len(value) <= MAX_NAME_CHARS:
+            raise ValueError(f"Enter a name of up to {MAX_NAME_CHARS} characters.")
+    return value
+
+
+Name = Annotated[str, BeforeValidator(_name)]
+
+
+def checked(form: type[M], values: Mapping[str, Any]) -> M:
+    try:
+        return form.model_validate(values)
+    except ValidationError as error:
+        raise InvalidFields.of(error) from None

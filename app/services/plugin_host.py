@@ -1,0 +1,133 @@
+"""Stored plugins as running ones: loaded on first need, given their valves, and switched off if they cannot load."""
+
+import functools
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import select, update
+
+from app import threads
+from app.errors import NotFound, PenstockError
+from app.plain import Json
+from app.plugins import valves
+from app.plugins.caller import call_alone
+from app.plugins.errors import LoadError, PluginError
+from app.plugins.live import Key, LivePlugin, Setup
+from app.plugins.plugin import Plugin
+from app.plugins.registry import Registry
+from app.plugins.traits import traits_of
+from app.services.snapshot import Snapshot, key_of
+from app.store.database import Database
+from app.store.tables import StoredPlugin
+from app.store.vault import Vault
+
+# For code that only describes a plugin, such as validators and option lists.
+QUICK_SECONDS = 10
+REPEATED_ERROR_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class PluginHost:
+    def __init__(self, database: Database, vault: Vault, registry: Registry) -> None:
+        self._database, self._vault, self.registry = database, vault, registry
+        self._reported: dict[Key, tuple[str, float]] = {}
+
+    def acquire(self, snapshot: Snapshot, stored: StoredPlugin) -> Plugin:
+        """Release its `live` after use."""
+        key = key_of(stored)
+        try:
+            live = self.registry.acquire(key, stored.digest, lambda: self.source_of(key))
+        except LoadError as error:
+            self._switch_off(stored, error)
+            raise PluginError(f"{stored.type.capitalize()} “{stored.name}” could not be loaded. {error}") from error
+        try:
+            return self._set_up(live, snapshot.revision, stored)
+        except BaseException:
+            live.release()
+            raise
+
+    @contextmanager
+    def using(self, snapshot: Snapshot, stored: StoredPlugin) -> Iterator[Plugin]:
+        plugin = self.acquire(snapshot, stored)
+        try:
+            yield plugin
+        finally:
+            plugin.live.release()
+
+    def warm_up(self, snapshot: Snapshot) -> None:
+        """Load what is switched on, side by side, so that admins hear of a broken plugin before members do."""
+
+        def load(stored: StoredPlugin) -> None:
+            try:
+                self.acquire(snapshot, stored).live.release()
+            except PenstockError as error:
+                log.warning("%s", error)
+
+        for stored in snapshot.plugins.values():
+            if stored.is_active:
+                threads.spawn(functools.partial(load, stored))
+
+    def source_of(self, key: Key) -> str:
+        with self._database.read() as session:
+            source = session.scalar(select(StoredPlugin.source).filter_by(kind=key.kind, id=key.id))
+        if source is None:
+            raise NotFound(f"The plugin “{key.id}” has been deleted.")
+        return source
+
+    def check(self, plugin: Plugin, sealed_valves: str) -> tuple[Setup | None, Json]:
+        """Hold the saved valves against this version's model, and read the traits that it has with them."""
+        live, setup = plugin.live, None
+        if model := live.valves_model:
+            saved = self._vault.open(sealed_valves, {})
+            resolved = call_alone(
+                plugin.task("Valves", lambda: valves.resolve(model, saved, live.initial_valves)), QUICK_SECONDS
+            )
+            setup = Setup(sealed_valves, resolved, valves.secrets_in(resolved))
+            plugin.valves, plugin.secrets = setup.valves, setup.secrets
+        return setup, call_alone(plugin.task("attributes", lambda: traits_of(plugin)), QUICK_SECONDS)
+
+    def _set_up(self, live: LivePlugin, revision: int, stored: StoredPlugin) -> Plugin:
+        plugin = Plugin(live, stored.name, stored.own_thread, report=functools.partial(self._report, live.key))
+        setup = live.setup
+        if live.revision < 0 or (setup and setup.sealed != stored.sealed_valves):
+            setup, traits = self.check(plugin, stored.sealed_valves)
+            # A turn that began before the last change must not undo it.
+            if revision >= live.revision:
+                if setup and live.valves_property:
+                    live.valves_property.publish(setup.valves)
+                live.setup, live.revision = setup, revision
+                if traits != stored.traits:
+                    self._store_traits(live, traits)
+        if setup:
+            plugin.valves, plugin.secrets = setup.valves, setup.secrets
+        return plugin
+
+    def _store_traits(self, live: LivePlugin, traits: Json) -> None:
+        with self._database.write() as session:
+            if (row := session.get(StoredPlugin, live.key)) and row.digest == live.digest:
+                row.traits = traits
+
+    def _switch_off(self, stored: StoredPlugin, error: LoadError) -> None:
+        with self._database.write() as session:
+            if (row := session.get(StoredPlugin, key_of(stored))) and row.is_active and row.digest == stored.digest:
+                row.is_active, row.load_error = False, str(error)
+
+    def _report(self, key: Key, message: str) -> None:
+        now = time.time()
+        last, last_at = self._reported.get(key, ("", 0))
+        if message == last and now - last_at < REPEATED_ERROR_SECONDS:
+            return
+        self._reported[key] = message, now
+
+        def record() -> None:
+            with self._database.write() as session:
+                row = update(StoredPlugin).filter_by(kind=key.kind, id=key.id)
+                session.execute(row.values(last_error=message, last_error_at=now))
+
+        threads.spawn(record)
+
+    def forget_errors(self, key: Key) -> None:
+        self._reported.pop(key, None)

@@ -1,0 +1,23 @@
+"""Functions and toolkits in the shapes that Open WebUI's API and its plugins know."""
+
+from app.plain import Json, plain_copy
+from app.services.model_records import grants_of
+from app.store.tables import StoredPlugin
+
+
+def plugin_record(stored: StoredPlugin, *, with_source: bool = False) -> Json:
+    record = {
+        "id": stored.id,
+        "user_id": stored.user_id,
+        "name": stored.name,
+        "meta": plain_copy(stored.meta),
+        "is_active": stored.is_active,
+        "created_at": int(stored.created_at),
+        "updated_at": int(stored.updated_at),
+    }
+    if stored.kind == "tool":
+        record |= {"specs": plain_copy(stored.traits["tools"]), "access_grants": grants_of(stored.audience)}
+        record["has_user_valves"] = stored.traits["has_user_valves"]
+    else:
+        record |= {"type": stored.type, "is_global": stored.is_global}
+    return record | ({"content": stored.source} if with_source else {})

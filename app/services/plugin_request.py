@@ -1,0 +1,80 @@
+"""`__request__` and its `app`. Starlette is imported only when a plugin asks for one of them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any, NoReturn
+from urllib.parse import quote, urlsplit
+
+from app.plain import Json
+from app.services.catalog import Catalog
+from app.services.model_records import record_of
+from app.services.snapshot import Snapshots
+
+_NAMED_ROUTES = {
+    "get_file_content_by_id": "/api/v1/files/{id}/content",
+    "get_html_file_content_by_id": "/api/v1/files/{id}/content/html",
+}
+_NOT_PASSED_ON = {"cookie", "authorization", "content-length", "x-csrftoken"}
+
+
+@dataclass(frozen=True)
+class Visit:
+    """The HTTP request that began a turn."""
+
+    url: str = "http://localhost/"
+    headers: Iterable[tuple[str, str]] = ()
+    client: str = "127.0.0.1"
+
+
+class AppState:
+    """Plugins may keep attributes of their own here."""
+
+    def __init__(self, models: Callable[[], Json]) -> None:
+        self._models = models
+
+    @property
+    def MODELS(self) -> Json:
+        return self._models()
+
+
+class PluginApp:
+    def __init__(self, snapshots: Snapshots, catalog: Catalog) -> None:
+        self._snapshots, self._catalog = snapshots, catalog
+        self.state = AppState(self._models)
+
+    def url_path_for(self, name: str, /, **values: object) -> Any:
+        from starlette.datastructures import URLPath
+
+        if name not in _NAMED_ROUTES:
+            raise LookupError(f"Penstock has no route named “{name}”. It has: {', '.join(_NAMED_ROUTES)}.")
+        return URLPath(_NAMED_ROUTES[name].format(**{key: quote(str(v), safe="") for key, v in values.items()}), "http")
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"Penstock has no “app.{name}”: plugins cannot add routes or middleware to it.")
+
+    def _models(self) -> Json:
+        snapshot = self._snapshots.current()
+        return {model.id: record_of(snapshot, model) for model in self._catalog.survey(snapshot)[0]}
+
+
+def build_request(app: PluginApp, visit: Visit, token: str) -> Any:
+    from starlette.requests import Request
+
+    url = urlsplit(visit.url)
+    headers = [(name.lower(), value) for name, value in visit.headers if name.lower() not in _NOT_PASSED_ON]
+    headers.append(("authorization", f"Bearer {token}"))
+    scope = {
+        "type": "http",
+        "method": "POST",
+        "scheme": url.scheme,
+        "server": (url.hostname, url.port or (443 if url.scheme == "https" else 80)),
+        "client": (visit.client, 0),
+        "path": url.path,
+        "root_path": "",
+        "query_string": b"",
+        "headers": [(name.encode(), value.encode("latin-1", "replace")) for name, value in headers],
+        "app": app,
+        "state": {"token": SimpleNamespace(scheme="Bearer", credentials=token)},
+    }
+    return Request(scope)

@@ -1,0 +1,109 @@
+"""One person's turn against one snapshot: which model, which plugins, and the hold on those until it ends."""
+
+import logging
+import threading
+from collections.abc import Callable, Collection
+from typing import Any
+
+from app.errors import PenstockError
+from app.pipeline.plan import Filter, Route
+from app.plain import Json
+from app.plugins.errors import PluginError
+from app.plugins.live import Key
+from app.plugins.plugin import Plugin
+from app.providers.client import Provider
+from app.services import access
+from app.services.catalog import Catalog, Model
+from app.services.model_records import record_of
+from app.services.plugin_host import PluginHost
+from app.services.snapshot import Person, key_of
+from app.settings import Settings
+from app.stop import Stopped
+from app.store.tables import StoredPlugin
+from app.store.vault import Vault
+
+log = logging.getLogger(__name__)
+
+
+class TurnPlan:
+    def __init__(
+        self,
+        person: Person,
+        settings: Settings,
+        catalog: Catalog,
+        host: PluginHost,
+        vault: Vault,
+        request: Callable[[], Any],
+        on_close: Callable[[], None],
+    ) -> None:
+        self.person, self.user, self.settings, self.request = person, person.profile, settings, request
+        self._snapshot, self._catalog, self._host, self._vault = person.snapshot, catalog, host, vault
+        self._on_close = on_close
+        self._held: dict[Key, Plugin] | None = {}
+        self._lock = threading.Lock()
+
+    def route(self, model_id: str) -> Route:
+        """For an inlet, which is an admin's code and may send a turn anywhere."""
+        return self.route_to(self._catalog.find(self._snapshot, model_id))
+
+    def route_to(self, model: Model) -> Route:
+        provider = model.origin if isinstance(model.origin, Provider) else None
+        params = model.setting.params if model.setting else {}
+        return Route(model.id, model.upstream_id, provider, record_of(self._snapshot, model), params)
+
+    def filters(self, route: Route, chosen: Collection[str], *, required_only: bool = False) -> list[Filter]:
+        found = []
+        for stored in access.filters_on(self._snapshot, self._snapshot.models.get(route.id)):
+            if stored.is_required:
+                found.append(Filter(self._required(stored), stored.holds_reply))
+            elif not required_only and (stored.id in chosen or not access.is_toggle(stored)):
+                try:
+                    found.append(Filter(self.hold(stored), stored.holds_reply))
+                except PluginError as error:
+                    log.warning("Left out of a turn: %s", error)
+        return sorted(
+            found, key=lambda item: (item.plugin.valves.priority if item.plugin.valves else 0, item.plugin.id)
+        )
+
+    def pipe(self, route: Route) -> Plugin:
+        return self.hold(self._snapshot.plugins[Key("function", route.upstream_id.partition(".")[0])])
+
+    def toolkits(self, ids: Collection[str]) -> list[Plugin]:
+        found = (self._snapshot.plugins.get(Key("tool", toolkit_id)) for toolkit_id in dict.fromkeys(ids))
+        return [self.hold(stored) for stored in found if stored and stored.is_active]
+
+    def user_valves(self, plugin: Plugin) -> Json:
+        return dict(self._vault.open(self.person.sealed_valves.get(plugin.live.key, ""), {}))
+
+    def hold(self, stored: StoredPlugin) -> Plugin:
+        key = key_of(stored)
+        if held := (self._held or {}).get(key):
+            return held
+        plugin = self._host.acquire(self._snapshot, stored)
+        with self._lock:
+            if self._held is not None:
+                self._held[key] = plugin
+                return plugin
+        plugin.live.release()
+        raise Stopped
+
+    def close(self) -> None:
+        with self._lock:
+            held, self._held = self._held, None
+        if held is not None:
+            for plugin in held.values():
+                plugin.live.release()
+            self._on_close()
+
+    def _required(self, stored: StoredPlugin) -> Plugin:
+        try:
+            if stored.load_error:
+                raise PluginError(f"It could not be loaded. {stored.load_error}")
+            plugin = self.hold(stored)
+            if plugin.valves and plugin.valves.problems:
+                raise PluginError(f"These valves are invalid: {', '.join(plugin.valves.problems)}.")
+        except PluginError as error:
+            raise PenstockError(
+                f"The required filter “{stored.name}” cannot run, so nothing was sent. {error}"
+            ) from error
+        return plugin

@@ -1,0 +1,78 @@
+"""Settings, read from the environment. Names are Open WebUI's where it has one."""
+
+import secrets
+import tempfile
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AliasChoices, BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from app.errors import InvalidFields, PenstockError
+
+MEGABYTE = 1 << 20
+
+
+def _split(value: object) -> object:
+    return [item.strip() for item in value.split(";")] if isinstance(value, str) else value
+
+
+Separated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True, validate_by_name=True)
+
+    data_dir: Path = Path("data")
+    webui_secret_key: str = ""
+    webui_admin_email: str = ""
+    webui_admin_password: str = ""
+    webui_session_cookie_secure: bool = False
+    global_log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+    openai_api_base_urls: Separated = Field(
+        [], validation_alias=AliasChoices("openai_api_base_urls", "openai_api_base_url")
+    )
+    openai_api_keys: Separated = Field([], validation_alias=AliasChoices("openai_api_keys", "openai_api_key"))
+    allow_remote_media: bool = False
+
+    provider_timeout: PositiveFloat = 300
+    plugin_timeout: PositiveFloat = 300
+    plugin_load_timeout: PositiveFloat = 120
+    model_list_timeout: PositiveFloat = 10
+    dialog_timeout: PositiveFloat = 600
+
+    max_request_mb: PositiveInt = 50
+    max_upload_mb: PositiveInt = 25
+    max_source_mb: PositiveInt = 4
+    max_reply_chars: PositiveInt = 20_000_000
+    max_replies: PositiveInt = Field(400, le=450)
+    max_tool_rounds: PositiveInt = 20
+    max_tool_result_chars: PositiveInt = 100_000
+
+    @classmethod
+    def from_environment(cls) -> "Settings":
+        try:
+            return cls()
+        except ValidationError as error:
+            problems = InvalidFields.of(error).problems
+            raise InvalidFields({name.upper(): text for name, text in problems.items()}) from None
+
+    def folder(self, name: str = "") -> Path:
+        path = self.data_dir.resolve() / name
+        try:
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise PenstockError(f"Cannot use {path} for data: {error.strerror}. Set DATA_DIR.") from None
+        return path
+
+    def secret_key(self) -> str:
+        """The configured key, or one that is generated once and kept beside the data."""
+        if self.webui_secret_key:
+            return self.webui_secret_key
+        path = self.folder() / "secret_key"
+        if not path.exists():
+            # Written aside with mode 600 and then moved, so that a crash cannot leave half a key.
+            with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
+                draft.write(secrets.token_urlsafe(48))
+            Path(draft.name).replace(path)
+        return path.read_text().strip()

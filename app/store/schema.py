@@ -1,0 +1,48 @@
+"""Bring the database to this release's schema."""
+
+from pathlib import Path
+
+from flask import Flask
+from flask_sqlalchemy import SQLAlchemy
+from sqlalchemy import Engine, inspect
+from sqlalchemy.exc import DatabaseError
+
+from app.errors import PenstockError
+from app.store.database import Database
+from app.store.tables import Base
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def open_database(app: Flask, path: Path) -> Database:
+    app.config["SQLALCHEMY_DATABASE_URI"] = f"sqlite:///{path}"
+    app.config["SQLALCHEMY_ENGINE_OPTIONS"] = {
+        "pool_size": 8,
+        "max_overflow": 24,
+        "pool_timeout": 60,
+        "pool_use_lifo": True,
+    }
+    extension = SQLAlchemy(app, metadata=Base.metadata)
+    with app.app_context():
+        database = Database(extension.engine)
+        known = sorted(script.name.partition("_")[0] for script in MIGRATIONS.glob("versions/[0-9]*.py"))
+        try:
+            version = _version(database.engine)
+        except DatabaseError as error:
+            raise PenstockError(f"{path} cannot be opened: {error.orig}.") from None
+        if version and version not in known:
+            raise PenstockError(f"{path} was written by a newer Penstock. Upgrade, or restore a backup.")
+        if version != known[-1]:
+            # Alembic takes a quarter of a second to import, so it is left out of an ordinary start.
+            import flask_migrate
+
+            flask_migrate.Migrate(app, extension, directory=str(MIGRATIONS))
+            flask_migrate.upgrade()
+    return database
+
+
+def _version(engine: Engine) -> str | None:
+    with engine.connect() as connection:
+        if not inspect(connection).has_table("alembic_version"):
+            return None
+        return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
