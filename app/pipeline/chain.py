@@ -52,15 +52,14 @@ class Chain:
         return [self._arguments.bind(item.plugin, "stream") for item in _having("stream", self.filters)]
 
     def stream(self, hooks: list[Hook], chunk: Json) -> Json | None:
+        mattered = hooks and _matters(chunk)
         for hook in hooks:
-            delta = delta_of(first_choice(chunk))
-            matters = delta.get("content") or delta.get("tool_calls") or delta_reasoning(delta)
             try:
                 result = self._caller.call(hook, chunk)
                 if result is not None and not isinstance(result, dict):
                     raise _wrong_result(hook, "a chunk", result)
             except PluginError:
-                if matters:
+                if mattered or _matters(chunk):
                     raise
                 continue
             if not result:
@@ -84,6 +83,11 @@ class Chain:
 
     def has(self, name: str) -> bool:
         return any(_having(name, self.filters))
+
+
+def _matters(chunk: Json) -> bool:
+    delta = delta_of(first_choice(chunk))
+    return bool(delta.get("content") or delta.get("tool_calls") or delta_reasoning(delta))
 
 
 def _having(name: str, filters: list[Filter]) -> Iterator[Filter]:

@@ -8,7 +8,7 @@ from app.pipeline import events
 from app.pipeline.answer import Answer
 from app.pipeline.assembly import Assembly
 from app.pipeline.chunks import delta_of, first_choice, make_chunk, new_envelope
-from app.plain import Json, to_json
+from app.plain import Json, to_json_bytes
 
 HEARTBEAT_SECONDS = 2
 
@@ -133,7 +133,7 @@ class Completion:
 
     def _flush(self) -> bytes:
         frames, self._frames = self._frames, []
-        return "".join([f"data: {to_json(frame)}\n\n" for frame in frames]).encode()
+        return b"".join([b"data: %b\n\n" % to_json_bytes(frame) for frame in frames])
 
     def _extras(self) -> Json:
         return {key: value for key in ("usage", "sources") if (value := getattr(self._answer, key))}

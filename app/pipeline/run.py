@@ -5,7 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from app import threads
+from app import crowd, threads
 from app.errors import PenstockError
 from app.pipeline import events
 from app.pipeline.answer import Answer
@@ -30,6 +30,7 @@ class Run(ABC):
         self._ending = threading.Lock()
 
     def start(self) -> None:
+        crowd.change(+1)
         threads.spawn(self._main)
 
     def stop(self) -> None:
@@ -72,6 +73,7 @@ class Run(ABC):
         finally:
             self.scope.ended = True
             self.plan.close()
+            crowd.change(-1)
 
 
 def _attempt(work: Callable[[], None]) -> PenstockError | None:

@@ -27,10 +27,11 @@ class Caller:
         self._inline: tuple[Hook, float] | None = None
 
     def call(self, hook: Hook, payload: object = None) -> Any:
-        hook.refuse_if_stuck()
+        if hook.plugin.live.abandoned:
+            hook.refuse_if_stuck()
         if not self.runs_here(hook):
             return self.wait(self.start(hook, payload))
-        result = self.here(hook, hook, payload)
+        result = self.here(hook, hook.run, payload)
         if type(result) is not dict and inspect.isawaitable(result):
             return self.wait(Job(hook).start(lambda: result, on_loop=True))
         return result
@@ -38,11 +39,12 @@ class Caller:
     def runs_here(self, hook: Hook) -> bool:
         return not hook.on_loop and self._thread == threading.get_ident()
 
-    def here(self, hook: Hook, function: Callable[..., Any], *arguments: object) -> Any:
-        self.stop.check()
+    def here(self, hook: Hook, function: Callable[[Any], Any], argument: object) -> Any:
+        if self.stop.is_set:
+            raise Stopped
         self._inline = (hook, time.monotonic())
         try:
-            return function(*arguments)
+            return function(argument)
         except BaseException as error:
             self.stop.check()
             raise hook.failure(error) from error
@@ -53,7 +55,7 @@ class Caller:
 
     def start(self, hook: Hook, payload: object = None) -> Job:
         self.stop.check()
-        return Job(hook).start(lambda: hook(payload), hook.on_loop)
+        return Job(hook).start(lambda: hook.run(payload), hook.on_loop)
 
     def wait(self, job: Job) -> Any:
         with self.following(job):

@@ -35,9 +35,9 @@ class Feed:
     def items(self, hook: Hook, body: object) -> Generator[Any]:
         hook.refuse_if_stuck()
         if not self._caller.runs_here(hook):
-            result = yield from self._from_loop(hook, lambda: hook(body))
+            result = yield from self._from_loop(hook, lambda: hook.run(body))
         else:
-            result = self._caller.here(hook, hook, body)
+            result = self._caller.here(hook, hook.run, body)
             if isinstance(result, Awaitable | AsyncIterable) or hasattr(result, "body_iterator"):
                 result = yield from self._from_loop(hook, lambda: result)
         if _is_many(result):
@@ -47,7 +47,7 @@ class Feed:
 
     def _from_here(self, hook: Hook, source: Iterator[Any]) -> Iterator[Any]:
         try:
-            while (item := self._caller.here(hook, next, source, _END)) is not _END:
+            while (item := self._caller.here(hook, _step, source)) is not _END:
                 yield _detached(item)
         except BaseException:
             if isinstance(source, Generator):
@@ -114,6 +114,10 @@ async def _stepwise(source: Any) -> AsyncIterable[Any]:
     finally:
         if isinstance(source, Generator):
             source.close()
+
+
+def _step(source: Iterator[Any]) -> Any:
+    return next(source, _END)
 
 
 def _is_many(result: object) -> bool:

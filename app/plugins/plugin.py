@@ -76,7 +76,7 @@ class Hook:
     on_loop: bool = False
     payload: str | None = None
 
-    def __call__(self, payload: object = None) -> Any:
+    def run(self, payload: object = None) -> Any:
         return self.function(**{self.payload: payload}) if self.payload else self.function()
 
     def refuse_if_stuck(self) -> None:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from pydantic_core import from_json
+
 from app.errors import PenstockError
 
 DONE = object()
 MAX_FRAME_BYTES = 64 << 20
 
 _OTHER_FIELD = re.compile(rb":|(event|id|retry):")
-_decode = json.JSONDecoder(strict=False).decode
 
 
 class StreamError(PenstockError):
@@ -71,7 +72,7 @@ class FrameReader:
             if len(self._unparsed) > 1 and not data.endswith(b"}"):
                 return
             try:
-                value = _decode(b"\n".join(self._unparsed).decode(errors="replace"))
+                value = _parse(b"\n".join(self._unparsed))
             except (ValueError, RecursionError):
                 return
             self._unparsed.clear()
@@ -80,3 +81,11 @@ class FrameReader:
     def _refuse_unparsed(self) -> None:
         if self._unparsed:
             raise StreamError(f"sent a frame that is not JSON: {self._unparsed[0][:200].decode(errors='replace')}")
+
+
+def _parse(data: bytes) -> Any:
+    try:
+        return from_json(data)
+    except ValueError:
+        # Three times slower, but it takes half a surrogate pair, which a token can end in.
+        return json.loads(data.decode(errors="replace"), strict=False)

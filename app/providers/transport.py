@@ -12,16 +12,18 @@ from typing import Any
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
+from app.providers.pacing import PacedResponse
 from app.stop import Stop
 
 CONNECT_SECONDS = 10
-KEPT_CONNECTIONS = 64
+KEPT_CONNECTIONS = 512
 
 _exchange: ContextVar[tuple[Stop, contextlib.ExitStack]] = ContextVar("penstock_exchange")
 
 
 class _Shuttable:
     sock: Any
+    response_class = PacedResponse
 
     def getresponse(self) -> Any:
         stop, cleanup = _exchange.get()

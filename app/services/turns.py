@@ -1,14 +1,13 @@
 """Beginning a turn or an action, for the page and the API alike."""
 
 import functools
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from pydantic import BaseModel, Field
 
-from app.errors import Busy, NotFound
+from app.errors import NotFound
 from app.pipeline.action import ActionRun
 from app.pipeline.answer import Answer
 from app.pipeline.events import Sink
@@ -24,6 +23,7 @@ from app.services.chats import Chats
 from app.services.files import Files
 from app.services.forms import checked
 from app.services.model_records import action_buttons
+from app.services.places import Places
 from app.services.plugin_host import PluginHost
 from app.services.plugin_request import PluginApp, Visit, build_request
 from app.services.snapshot import Person
@@ -70,7 +70,8 @@ class Turns:
     ) -> None:
         self._settings, self._catalog, self._host, self._vault = settings, catalog, host, vault
         self._accounts, self._chats, self._files, self._plugin_app = accounts, chats, files, plugin_app
-        self._places = threading.Semaphore(settings.max_replies)
+        limit = settings.max_replies
+        self.places = Places(limit, f"Penstock is writing {limit} replies already (MAX_REPLIES). Try again soon.")
 
     def from_client(self, person: Person, body: Json, visit: Visit, sink: Sink) -> Turn:
         """A turn for an API request, not yet started."""
@@ -95,10 +96,7 @@ class Turns:
     @contextmanager
     def planning(self, person: Person, visit: Visit) -> Iterator[TurnPlan]:
         """Take one of the places for replies. The run that is made in this block gives it back when it ends."""
-        if not self._places.acquire(blocking=False):
-            raise Busy(
-                f"Penstock is writing {self._settings.max_replies} replies already (MAX_REPLIES). Try again soon."
-            )
+        self.places.take()
         plan = TurnPlan(
             person,
             self._settings,
@@ -106,7 +104,7 @@ class Turns:
             self._host,
             self._vault,
             self._request(person, visit),
-            self._places.release,
+            self.places.give_back,
         )
         try:
             yield plan
