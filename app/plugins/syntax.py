@@ -33,11 +33,12 @@ def compile_tree(tree: ast.Module, filename: str) -> CodeType:
         if isinstance(node, ast.ImportFrom) and not node.level and (node.module or "").split(".")[0] in _OLD_PACKAGES:
             node.module = f"open_webui.{node.module}"
     try:
-        return compile(tree, filename, "exec", flags=__future__.annotations.compiler_flag, dont_inherit=True)
+        code: CodeType = compile(tree, filename, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
     except SyntaxError as error:
         raise LoadError(f"SyntaxError: {error.msg}", error.lineno) from None
     except RecursionError:
         raise LoadError("Python cannot compile this source: it is nested too deeply") from None
+    return code
 
 
 def defines_only_a_toolkit(tree: ast.Module) -> bool:

@@ -18,12 +18,14 @@ from app.services.composer import offer
 from app.services.container import Services
 from app.services.exchanges import Draft, Exchange, Options
 from app.services.history import read_history
+from app.services.places import Places
 from app.services.plugin_request import Visit
 from app.services.snapshot import Person
 from app.store.tables import UNFINISHED, Message
 
 # An ended reply stays this long, so that a tab which connects late still gets its notices and scripts.
 LINGER_SECONDS = 60
+MAX_FOLLOWERS = 450
 
 
 class Board:
@@ -32,12 +34,12 @@ class Board:
         self._painter = Painter(services.exchanges)
         self._replies: dict[tuple[str, str], Reply] = {}
         self._lock = threading.Lock()
+        self.followers = Places(MAX_FOLLOWERS, "Too many browsers are following replies. Try again soon.")
 
     def send(self, person: Person, chat_id: str | None, draft: Draft, visit: Visit) -> Exchange:
         return self._answer(person, draft, visit, lambda: self._services.exchanges.send(person, chat_id, draft))
 
     def retry(self, person: Person, chat_id: str, reply_id: str, options: Options, visit: Visit) -> Exchange:
-        self._services.chats.message(person, chat_id, reply_id)
         return self._answer(
             person, options, visit, lambda: self._services.exchanges.retry(person, chat_id, reply_id, options)
         )

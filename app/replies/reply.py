@@ -48,7 +48,6 @@ class Reply:
         self._unserved_scripts: set[str] = set()
         self._followers: dict[SimpleQueue[bytes | None], str | None] = {}
         self._notices: deque[Operation] = deque(maxlen=MAX_UNSEEN_NOTICES)
-        self._ending: Operation = ["done"]
         self._lock = threading.Lock()
 
     def put(self, event: events.Event) -> None:
@@ -146,7 +145,7 @@ class Reply:
             self._notices.extend([["toast", "error", str(error)]] if error else [])
         elif isinstance(event, events.Refused) and exchange.question.state == "pending":
             self._exchanges.take_back(exchange, str(error or ""))
-            self._ending = ["refused", exchange.question.id]
+
         else:
             answer = Answer(errors=[str(error)]) if error else self.answer
             stopped = event.stopped if isinstance(event, events.Done) else error is None
@@ -163,7 +162,7 @@ class Reply:
             for name in self._questions
             if name in self._unserved_scripts
         ]
-        ending = [] if self.ended_at is None else [self._ending]
+        ending: list[Operation] = [] if self.ended_at is None else [["done"]]
         for inbox, tab in followers.items():
             if told := operations + (scripts if tab == self._tab else []) + ending:
                 inbox.put(frame_of(told))

@@ -49,3 +49,14 @@ def is_toggle(stored: StoredPlugin) -> bool:
 
 def listed(setting: ModelSetting | None, key: str) -> list[str]:
     return (setting.meta.get(key) or []) if setting else []
+
+
+def reach_of(snapshot: Snapshot, stored: StoredPlugin) -> str:
+    count = sum(stored.id in listed(setting, BINDINGS.get(stored.type, "")) for setting in snapshot.models.values())
+    if not stored.is_active or not (count or stored.is_global or stored.type not in ("filter", "action")):
+        return "Not used anywhere"
+    if stored.type in ("pipe", "event"):
+        return "In the model picker" if stored.type == "pipe" else "Hears all events"
+    if stored.type == "toolkit":
+        return "Everyone" if stored.audience is None else "Chosen people" if stored.audience else "Admins only"
+    return "All models" if stored.is_global else f"{count} model{'s' * (count > 1)}"

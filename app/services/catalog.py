@@ -1,6 +1,7 @@
 """The models there are: providers' models, pipes and presets."""
 
 import functools
+import math
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import dataclass, replace
@@ -82,6 +83,14 @@ class Catalog:
     def usable(self, person: Person, *, refresh: bool = False, patient: bool = False) -> list[Model]:
         models, _ = self.survey(person.snapshot, refresh=refresh and person.is_admin, patient=patient)
         return [model for model in models if may_use_model(person, model.setting)]
+
+    def name_of(self, snapshot: Snapshot, model_id: str) -> str:
+        """From what is remembered, so that showing an old reply asks nobody."""
+        if setting := snapshot.models.get(model_id):
+            return setting.name
+        origins: list[Origin] = [*snapshot.active("pipe"), *snapshot.providers]
+        known = (_models(origin, self._listing(snapshot, origin, math.inf), only=model_id) for origin in origins)
+        return next((model.name for models in known for model in models), model_id)
 
     def find_for(self, person: Person, model_id: str) -> Model:
         if not may_use_model(person, person.snapshot.models.get(model_id)):

@@ -43,9 +43,9 @@ class Chats:
         with self._database.read() as session:
             return message_in(session, owned_chat(session, person, chat_id).id, message_id)
 
-    def thread(self, chat: Chat, last_id: str | None) -> Thread:
+    def thread(self, chat: Chat, last_id: str | None, most: int | None = None) -> Thread:
         with self._database.read() as session:
-            messages = branch(session, chat.id, last_id, PAGE_OF_MESSAGES)
+            messages = branch(session, chat.id, last_id, most or PAGE_OF_MESSAGES)
             parents = [message.parent_id for message in messages]
             siblings = [
                 select(Message.parent_id, Message.id, Message.number).filter_by(chat_id=chat.id).where(condition)

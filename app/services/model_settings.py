@@ -92,6 +92,8 @@ class ModelSettings:
         ) | {"meta": {}, "params": {}}
 
     def bind(self, admin: Person, stored: StoredPlugin, model_id: str, on: bool) -> None:
+        if stored.type not in BINDINGS:
+            raise NotFound("Only filters, actions and toolkits can be bound to a model.")
         meta, key = self.form_of(model_id)["meta"], BINDINGS[stored.type]
         others = [plugin_id for plugin_id in meta.get(key, []) if plugin_id != stored.id]
         self.change(admin, model_id, {"meta": meta | {key: others + [stored.id] * on}})

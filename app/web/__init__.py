@@ -1,9 +1,29 @@
-from flask import Blueprint, Flask
+"""Routes that answer with pages and fragments."""
+
+from pathlib import Path
+
+from flask import Flask
+from htmx_flask import Htmx
+
+from app.web import accounts, chats, connections, models, plugins, replies, team, templating, valves
+
+STATIC_CACHE_SECONDS = 365 * 24 * 3600
 
 
-def new_flask():
-    return Flask("app")
+def new_flask() -> Flask:
+    # A wheel carries templates and static files inside the package; a checkout has them beside it.
+    package = Path(__file__).parent.parent
+    root = package if (package / "templates").is_dir() else package.parent
+    # The address changes whenever a file does, so browsers never need to ask again.
+    stamp = int(max(path.stat().st_mtime for path in (root / "static").rglob("*")))
+    app = Flask("app", root_path=str(root), static_url_path=f"/static/{stamp:x}")
+    app.config["SEND_FILE_MAX_AGE_DEFAULT"] = STATIC_CACHE_SECONDS
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    return app
 
 
-def register(app):
-    app.add_url_rule("/login", "accounts.sign_in", lambda: "")
+def register(app: Flask) -> None:
+    Htmx(app)
+    templating.install(app)
+    for module in (accounts, chats, replies, valves, plugins, models, connections, team):
+        app.register_blueprint(module.blueprint)

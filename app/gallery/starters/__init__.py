@@ -1,0 +1,1 @@
+"""What the editor offers to begin with."""

@@ -1,0 +1,52 @@
+"""What the chat's templates are given."""
+
+from flask import request
+from pydantic import TypeAdapter, ValidationError
+
+from app.errors import PenstockError
+from app.http.context import board, me, services
+from app.plain import Json
+from app.services.composer import offer
+from app.services.model_records import action_buttons
+from app.services.model_settings import preferred
+from app.store.tables import Chat, new_id
+
+_SWITCHES = TypeAdapter(dict[str, bool])
+
+
+def thread_of(chat: Chat, last_id: str | None, most: int | None = None) -> Json:
+    person, thread = me(), services.chats.thread(chat, last_id, most)
+    file_ids = [file_id for message in thread.messages for file_id in message.file_ids]
+    model_ids = {message.model_id for message in thread.messages}
+    return {
+        "chat": chat,
+        "thread": thread,
+        "board": board,
+        "files": {file.id: file for file in services.files.existing(chat.user_id, file_ids)},
+        "actions": {name: action_buttons(person.snapshot, person.snapshot.models.get(name)) for name in model_ids},
+        "model_names": {name: services.catalog.name_of(person.snapshot, name) for name in model_ids},
+    }
+
+
+def composer_of(chat: Chat | None) -> Json:
+    models = services.catalog.usable(me())
+    model = preferred(me(), models, chat.model_id if chat else request.args.get("model"))
+    offered = offer(me(), model, chat.switches if chat else {}) if model else None
+    return returned_to(chat) | {"chat": chat, "models": models, "model": model, "offer": offered}
+
+
+def returned_to(chat: Chat | None) -> Json:
+    returned = chat.returned if chat else {}
+    return {
+        "returned": returned,
+        "attached": services.files.existing(me().id, returned.get("file_ids", [])),
+        "next_id": new_id(),
+    }
+
+
+def submitted_options() -> Json:
+    try:
+        switches = _SWITCHES.validate_json(request.form.get("switches") or "{}")
+    except ValidationError:
+        raise PenstockError("The chat's switches could not be read. Reload the page.") from None
+    return {"model": request.form.get("model", ""), "switches": switches, "session_id": request.form.get("session_id")}

@@ -1,0 +1,13 @@
+"""Going to another page, from a plain form and from htmx alike."""
+
+from typing import cast
+
+from flask import flash, redirect
+from flask.typing import ResponseReturnValue
+from htmx_flask import request
+
+
+def go_to(url: str, notice: str = "") -> ResponseReturnValue:
+    if notice:
+        flash(notice)
+    return ("", 204, {"HX-Redirect": url}) if request.htmx else cast(ResponseReturnValue, redirect(url, 303))

@@ -1,0 +1,59 @@
+"""What every template can use."""
+
+import time
+from pathlib import Path
+
+from flask import Flask, g
+from markupsafe import Markup
+
+from app.http.context import services
+from app.plain import Json
+from app.rendering.markup import media
+from app.rendering.sanitise import clean
+from app.services.model_records import icon_of
+
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+def install(app: Flask) -> None:
+    static = str(app.static_url_path)
+    sheets = sorted(path.name for path in Path(str(app.static_folder), "css").glob("*.css"))
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    # No url_for in here: replies are rendered outside any request.
+    app.jinja_env.globals.update(
+        static=lambda path: f"{static}/{path}", style_sheets=sheets, icon_of=icon_of, picture=picture
+    )
+    app.jinja_env.filters.update(ago=ago, web_address=web_address, image_address=image_address)
+    app.context_processor(_person)
+
+
+def ago(moment: float) -> str:
+    for unit, seconds in _UNITS:
+        if count := int(max(time.time() - moment, 0) // seconds):
+            return f"{count} {unit}{'s' * (count > 1)} ago"
+    return "just now"
+
+
+def web_address(value: object) -> str:
+    """A plugin's address only if it is one that may become a link."""
+    is_safe = isinstance(value, str) and value.lower().startswith(("http://", "https://", "/api/v1/files/", "/cache/"))
+    return str(value) if is_safe else ""
+
+
+def image_address(value: object) -> str:
+    return value if isinstance(value, str) and value.startswith("data:image/") else web_address(value)
+
+
+def picture(url: str, label: object) -> Markup:
+    """An image by the rules for those in a reply's text."""
+    return Markup(clean(media("img", url, str(label))))
+
+
+def _person() -> Json:
+    person = g.get("person")
+    broken = (
+        [plugin for plugin in services.snapshots.current().plugins.values() if plugin.load_error]
+        if person and person.is_admin
+        else []
+    )
+    return {"me": person, "broken_plugins": broken, "settings": services.settings}

@@ -1,0 +1,61 @@
+// Files come by the picker, by pasting or by dropping, and upload at once.
+import { csrfToken, on, parse } from "./dom.js";
+import { form, warn } from "./composer.js";
+
+function upload(file) {
+  const limit = Number(form.dataset.maxUploadMb);
+  if (file.size > limit * 2 ** 20) return warn(`“${file.name}” is larger than ${limit} MB, the limit for a file.`);
+  const chip = document.getElementById("upload").content.firstElementChild.cloneNode(true);
+  chip.firstElementChild.textContent = file.name;
+  document.getElementById("attachments").append(chip);
+
+  const request = new XMLHttpRequest();
+  request.upload.onprogress = (event) => (chip.lastElementChild.value = event.loaded / event.total);
+  request.onloadend = () => {
+    if (request.status !== 200) {
+      chip.remove();
+      return warn(request.responseText || `“${file.name}” could not be uploaded.`);
+    }
+    const done = parse(request.responseText);
+    chip.replaceWith(done);
+    if (done.dataset.problem) warn(done.dataset.problem);
+  };
+  const body = new FormData();
+  body.append("file", file);
+  request.open("POST", "/attachments");
+  request.setRequestHeader("X-CSRFToken", csrfToken);
+  request.setRequestHeader("HX-Request", "true");
+  request.send(body);
+}
+
+if (form) {
+  const picker = document.getElementById("file-picker");
+  form.elements.attach.addEventListener("click", () => picker.click());
+  picker.addEventListener("change", () => {
+    [...picker.files].forEach(upload);
+    picker.value = "";
+  });
+
+  form.addEventListener("paste", (event) => {
+    const { files, types } = event.clipboardData;
+    // Spreadsheets and word processors also put a picture of the copied text on the clipboard.
+    if (!files.length || (types.includes("text/plain") && types.includes("text/html"))) return;
+    event.preventDefault();
+    [...files].forEach(upload);
+  });
+
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      form.classList.toggle("dropping", type === "dragover");
+      if (type === "drop") [...event.dataTransfer.files].forEach(upload);
+    });
+  }
+
+  on("click", "[data-detach]", (button) => {
+    if (button.parentElement.dataset.problem) warn("");
+    button.parentElement.remove();
+    form.elements.text.focus();
+  });
+}

@@ -1,0 +1,125 @@
+// Following one reply: the server sends its state, then operations that change it.
+import { element, get, on, parse, post } from "./dom.js";
+import { chatId, showBusy, tab, takeBack } from "./composer.js";
+import { layout, setHtml, setProse, slotOf, wouldDeselect } from "./slots.js";
+import { enhance } from "./prose.js";
+import { toast } from "./toast.js";
+
+const RETRY_MS = 2000;
+const followed = new WeakSet();
+// By reply, the changes that wait because they would replace text that is selected.
+const waiting = new Map();
+const startedScripts = new Set();
+
+const changes = {
+  layout,
+  html: (reply, key, html) => setHtml(slotOf(reply, key), html),
+  prose: (reply, key, ...rest) => setProse(slotOf(reply, key), ...rest),
+  stored(reply, stored) {
+    const slots = [...stored.querySelector(".slots").children];
+    layout(reply, slots.map((slot) => slot.dataset.slot));
+    for (const slot of slots) setHtml(slotOf(reply, slot.dataset.slot), slot.innerHTML);
+  },
+};
+
+const notices = {
+  toast: (_, level, text) => toast(level, text),
+  title(_, title) {
+    document.getElementById("chat-title").textContent = title;
+    document.title = `${title} · Penstock`;
+    htmx.ajax("GET", `/chats?current=${chatId()}`, "#chat-list");
+  },
+  async edited(_, id) {
+    const message = document.getElementById(`m-${id}`);
+    const response = message && (await get(message.dataset.url));
+    if (!response?.ok) return;
+    const fresh = parse(await response.text());
+    message.replaceWith(fresh);
+    htmx.process(fresh);
+    enhance(fresh);
+  },
+  script: (_, url) => startedScripts.has(url) || runScript(url),
+};
+
+export function follow(reply) {
+  if (followed.has(reply)) return;
+  followed.add(reply);
+  reply.setAttribute("aria-busy", "true");
+  showBusy();
+  const stream = new EventSource(`${reply.dataset.url}/stream?tab=${tab}`);
+  stream.onmessage = ({ data }) => {
+    if (!reply.isConnected) return stream.close();
+    for (const operation of JSON.parse(data)) {
+      const [name, ...rest] = operation;
+      if (name in changes) change(reply, operation);
+      else if (name in notices) notices[name](reply, ...rest);
+      else {
+        stream.close();
+        conclude(reply);
+      }
+    }
+  };
+  // EventSource reconnects by itself, except after a refusal.
+  stream.onerror = () => stream.readyState === EventSource.CLOSED && setTimeout(conclude, RETRY_MS, reply);
+}
+
+function change(reply, operation) {
+  if (!waiting.has(reply)) waiting.set(reply, []);
+  waiting.get(reply).push(operation);
+  catchUp();
+}
+
+function catchUp() {
+  for (const [reply, operations] of waiting) {
+    while (operations.length && !wouldDeselect(reply, operations[0])) {
+      const [name, ...rest] = operations.shift();
+      changes[name](reply, ...rest);
+    }
+    if (!operations.length) waiting.delete(reply);
+  }
+}
+document.addEventListener("selectionchange", catchUp);
+
+/** The stream has ended. Show the reply as it is stored, which is what a reload would show. */
+async function conclude(reply) {
+  const response = await get(reply.dataset.url).catch(() => null);
+  if (!response || response.status >= 500) return setTimeout(conclude, RETRY_MS, reply);
+  followed.delete(reply);
+  if (response.status === 404) {
+    // Its question was refused, and both are gone.
+    reply.previousElementSibling?.remove();
+    reply.remove();
+    await takeBack();
+  } else if (response.ok) {
+    const stored = parse(await response.text());
+    if (stored.hasAttribute("aria-busy")) return follow(reply);
+    change(reply, ["stored", stored]);
+    reply.querySelector(".reply-foot").replaceWith(stored.querySelector(".reply-foot"));
+    htmx.process(reply);
+    document.getElementById("announcer").replaceChildren(element("span", { textContent: "The reply is finished." }));
+  } else {
+    toast("error", await response.text());
+  }
+  reply.removeAttribute("aria-busy");
+  showBusy();
+}
+
+function runScript(url) {
+  startedScripts.add(url);
+  const script = element("script", { src: url });
+  script.onload = async () => {
+    script.remove();
+    let result;
+    try {
+      if (!script.run) throw new SyntaxError("the script could not be parsed");
+      result = JSON.stringify((await script.run()) ?? null);
+    } catch (error) {
+      result = JSON.stringify({ error: String(error) });
+    }
+    post(url, { result });
+  };
+  document.head.append(script);
+}
+
+on("keydown", ".ask", (dialog, event) => event.key === "Escape" && dialog.elements.cancel.click());
+on("htmx:beforeRequest", ".ask", () => document.getElementById("text")?.focus());

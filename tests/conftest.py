@@ -1,0 +1,93 @@
+import contextlib
+import os
+
+import httpx
+import pytest
+
+from app import close_app, create_app
+from app.settings import Settings
+from tests.support.people import Person, connector
+from tests.support.provider import Provider
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_outside_settings():
+    """A developer's own provider, key or proxy must never reach a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.lower() in Settings.model_fields or name.upper().startswith("OPENAI_"):
+                patch.delenv(name)
+        patch.setenv("no_proxy", "127.0.0.1,localhost")
+        yield
+
+
+@pytest.fixture
+def provider():
+    with Provider() as server:
+        yield server
+
+
+class Site:
+    """Penstock in this process."""
+
+    def __init__(self, stack, settings):
+        self.settings = settings
+        self.start()
+        transport = httpx.WSGITransport(lambda *request: self.app(*request))
+        self.connect = connector(stack, transport=transport, base_url="http://localhost")
+
+    def start(self):
+        os.environ.pop("WEBUI_SECRET_KEY", None)
+        self.app = create_app(self.settings)
+        self.services = self.app.extensions["penstock.services"]
+
+    def restart(self):
+        close_app(self.app)
+        self.start()
+
+
+@pytest.fixture
+def site(request, tmp_path, provider):
+    marker = request.node.get_closest_marker("settings")
+    values = {"data_dir": tmp_path / "data", "openai_api_base_urls": [provider.url], "webui_secret_key": ""}
+    with contextlib.ExitStack() as stack:
+        site = Site(stack, Settings(**values | (marker.kwargs if marker else {})))
+        yield site
+        close_app(site.app)
+    os.environ.pop("WEBUI_SECRET_KEY", None)
+
+
+@pytest.fixture
+def admin(site):
+    return Person.first_admin(site.connect)
+
+
+@pytest.fixture
+def member(admin):
+    return admin.add("Member")
+
+
+@pytest.fixture(params=[True, False], ids=["stream", "whole"])
+def stream(request):
+    return request.param
+
+
+class Gate:
+    """Holds plugin code, on any thread or in any process, until the test lets it go."""
+
+    def __init__(self, path):
+        self.path, self.reached = path, path.with_suffix(".reached")
+        touch = f"open({str(self.reached)!r}, 'w').close()"
+        self.wait = (
+            f"{touch}; [time.sleep(0.01) for _ in iter(lambda: __import__('os').path.exists({str(path)!r}), True)]"
+        )
+
+    def open(self):
+        self.path.touch()
+
+
+@pytest.fixture
+def gate(tmp_path):
+    gate = Gate(tmp_path / "gate")
+    yield gate
+    gate.open()
