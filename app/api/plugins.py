@@ -103,7 +103,12 @@ def valves_spec(kind: Kind, id: str, own: bool) -> Response:
     return jsonify(view and view.schema)
 
 
-@blueprint.post("/id/<id>/valves/update", defaults={"own": False})
-@blueprint.post("/id/<id>/valves/user/update", defaults={"own": True})
-def update_valves(kind: Kind, id: str, own: bool) -> Json:
-    return services.valves.save(me(), Key(kind, id), json_body(), own=own)
+@blueprint.post("/id/<id>/valves/update")
+@admin_only
+def update_valves(kind: Kind, id: str) -> Json:
+    return services.valves.save(me(), Key(kind, id), json_body(), own=False)
+
+
+@blueprint.post("/id/<id>/valves/user/update")
+def update_user_valves(kind: Kind, id: str) -> Json:
+    return services.valves.save(me(), Key(kind, id), json_body(), own=True)

@@ -87,8 +87,6 @@ class Dialogue:
         self._body["messages"] = self._body["messages"] + tool_history.as_messages(
             message, [r.text for r in results], images
         )
-        if (text := self._run.outbox.answer.text) and not text.endswith("\n"):
-            self._send(events.Text("\n\n"))
 
     def _run_prompted_tools(self) -> None:
         """One choice, and another only to mend calls that failed."""
@@ -106,7 +104,10 @@ class Dialogue:
             function = call["function"]
             kept = None if position else message | {"content": None}
             self._send(events.ToolCall(call["id"], function["name"], function["arguments"], kept))
-        return self._toolbox.run(message["tool_calls"])
+        results = self._toolbox.run(message["tool_calls"])
+        if (text := self._run.outbox.answer.text) and not text.endswith("\n"):
+            self._send(events.Text("\n\n"))
+        return results
 
     def _show(self, calls: list[Json], results: dict[str, str]) -> None:
         for call in calls:

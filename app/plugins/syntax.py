@@ -25,7 +25,7 @@ def parse(source: str) -> ast.Module:
     except SyntaxError as error:
         raise LoadError(f"{type(error).__name__}: {error.msg}", error.lineno) from None
     except (ValueError, RecursionError, MemoryError) as error:
-        raise LoadError(f"Python cannot read this source: {error or 'it is nested too deeply'}") from None
+        raise LoadError(f"Python cannot read this source: {str(error) or 'it is nested too deeply'}") from None
 
 
 def compile_tree(tree: ast.Module, filename: str) -> CodeType:

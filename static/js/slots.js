@@ -34,7 +34,10 @@ export function setHtml(slot, html) {
   keepingOpen(slot, () => (slot.innerHTML = html));
   htmx.process(slot);
   enhance(slot);
-  slot.querySelector(".ask :is(textarea, input, select, button)")?.focus();
+  // Somebody who is typing would confirm with their next space.
+  if (!document.activeElement.matches("textarea, input") || !document.activeElement.value) {
+    slot.querySelector(".ask :is(textarea, input, select, button)")?.focus();
+  }
 }
 
 export function setProse(slot, first, blocks, tail) {
