@@ -31,6 +31,10 @@ class Busy(PenstockError):
     status = 429
 
 
+class Unavailable(PenstockError):
+    status = 503
+
+
 class InvalidFields(PenstockError):
     """Problems by field, so that a form can show each beside its input. The key "" is the form as a whole."""
 

@@ -1,11 +1,13 @@
 """Settings, read from the environment. Names are Open WebUI's where it has one."""
 
+import importlib.util
 import secrets
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AliasChoices, BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AliasChoices, BeforeValidator, DirectoryPath, Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.errors import InvalidFields, PenstockError
@@ -18,6 +20,11 @@ def _split(value: object) -> object:
 
 
 Separated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+
+
+def need_extra(module: str, setting: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        raise PenstockError(f"{setting} needs the extra “cluster”: pip install '.[cluster]'")
 
 
 class Settings(BaseSettings):
@@ -34,12 +41,29 @@ class Settings(BaseSettings):
     )
     openai_api_keys: Separated = Field([], validation_alias=AliasChoices("openai_api_keys", "openai_api_key"))
     allow_remote_media: bool = False
+    webui_url: str = ""
+    plugins_dir: DirectoryPath | None = None
+    database_url: str = Field("", pattern=r"^$|^postgres(ql)?(\+\w+)?://")
+    redis_url: str = Field("", pattern=r"^$|^(rediss?|unix)://")
+
+    offline_mode: bool = False
+    enable_pip_install_frontmatter_requirements: bool = True
+    pip_options: str = ""
+    pip_package_index_options: str = ""
+    packages_dir: Path | None = None
+
+    images_openai_api_base_url: str = ""
+    images_openai_api_key: str = ""
+    image_generation_model: str = ""
 
     provider_timeout: PositiveFloat = 300
     plugin_timeout: PositiveFloat = 300
     plugin_load_timeout: PositiveFloat = 120
     model_list_timeout: PositiveFloat = 10
     dialog_timeout: PositiveFloat = 600
+    install_timeout: PositiveFloat = 1800
+    trial_timeout: PositiveFloat = 60
+    shutdown_timeout: PositiveFloat = 30
 
     max_request_mb: PositiveInt = 50
     max_upload_mb: PositiveInt = 25
@@ -65,14 +89,24 @@ class Settings(BaseSettings):
             raise PenstockError(f"Cannot use {path} for data: {error.strerror}. Set DATA_DIR.") from None
         return path
 
+    @property
+    def installs_packages(self) -> bool:
+        return self.enable_pip_install_frontmatter_requirements and not self.offline_mode
+
+    def packages_folder(self) -> Path:
+        return self.folder(str(self.packages_dir.resolve()) if self.packages_dir else "packages")
+
     def secret_key(self) -> str:
         """The configured key, or one that is generated once and kept beside the data."""
         if self.webui_secret_key:
             return self.webui_secret_key
         path = self.folder() / "secret_key"
         if not path.exists():
-            # Written aside with mode 600 and then moved, so that a crash cannot leave half a key.
+            # Written aside with mode 600 first, so that a crash cannot leave half a key.
             with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
                 draft.write(secrets.token_urlsafe(48))
-            Path(draft.name).replace(path)
+            # A link, unlike a move, leaves the key of a process that was quicker.
+            with suppress(FileExistsError):
+                path.hardlink_to(draft.name)
+            Path(draft.name).unlink()
         return path.read_text().strip()

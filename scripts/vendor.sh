@@ -18,9 +18,15 @@ take() {
 
 take htmx.org@2.0.11 htmx dist/htmx.min.js
 take ace-builds@1.45.2 ace src-min-noconflict/{ace,mode-python,ext-searchbox,theme-github_light_default,theme-github_dark}.js
+take katex@0.19.1 katex dist/katex.min.{js,css}
+mkdir "$vendor/katex/fonts" && cp "$work"/katex/dist/fonts/*.woff2 "$vendor/katex/fonts/"
+take mermaid@13.0.0 mermaid dist/mermaid.min.js
 take lucide-static@1.94.0 lucide
+# Only the tests load this one.
+vendor=${vendor%/static/vendor}/tests/browser/vendor take axe-core@4.14.1 axe axe.min.js
 
-icons="arrow-down arrow-left arrow-up box check chevron-down chevron-left chevron-right circle-alert copy download
+icons="activity archive key-round link list-ordered message-square-text pin play share-2 upload
+  arrow-down arrow-left arrow-up box check chevron-down chevron-left chevron-right circle-alert copy download
   ellipsis external-link file-text heart info log-out menu paperclip pencil plug plus puzzle refresh-cw search settings
   sliders-horizontal sparkles square square-pen trash-2 triangle-alert users wrench x zap"
 {

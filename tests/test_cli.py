@@ -11,7 +11,10 @@ ROOT = Path(__file__).parent.parent
 
 
 def failure_of(tmp_path, port, **environment):
-    argv, environment = [sys.executable, "app.py", "serve", "--port", str(port)], os.environ | {"DATA_DIR": str(tmp_path)} | environment
+    argv, environment = (
+        [sys.executable, "app.py", "serve", "--port", str(port)],
+        os.environ | {"DATA_DIR": str(tmp_path)} | environment,
+    )
     result = subprocess.run(argv, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=60, check=False)
     assert (result.returncode, "Traceback" in result.stderr) == (1, False), result.stderr
     return result.stderr

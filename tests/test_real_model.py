@@ -24,7 +24,9 @@ FILTER = """
 def test_a_member_chats_with_a_real_model_through_a_filter(admin, member):
     port = launch.free_port()
     with launch.running([COMMAND, "serve", "--host", "127.0.0.1", "--port", str(port)], port, "/health") as server:
-        admin.post("/admin/connections/new", {"name": "Transformers", "base_url": f"{server.url}/v1", "model_ids": MODEL})
+        admin.post(
+            "/admin/connections/new", {"name": "Transformers", "base_url": f"{server.url}/v1", "model_ids": MODEL}
+        )
         admin.set_model(MODEL, params={"max_tokens": 20, "temperature": 0})
         admin.install("geography", FILTER)
         assert "PARIS" in member.send("anything", MODEL, on=["function:geography"]).finish().text

@@ -30,7 +30,7 @@ def show(file_id: str) -> Json:
 
 @blueprint.delete("/api/v1/files/<file_id>")
 def delete(file_id: str) -> Json:
-    services.files.delete(me(), file_id)
+    services.files.remove(services.files.get(me(), file_id), me().profile)
     return {"message": "The file was deleted."}
 
 

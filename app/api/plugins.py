@@ -8,9 +8,9 @@ from app.http.gate import admin_only
 from app.plain import Json
 from app.plugins.live import Key, Kind
 from app.services.forms import checked
-from app.services.plugin_records import plugin_record
-from app.services.plugins import PluginForm
-from app.services.snapshot import key_of
+from app.services.plugin_records import exported, plugin_record
+from app.services.plugin_sources import PluginForm
+from app.services.valves import Slot
 
 blueprint = Blueprint("plugins_api", __name__)
 
@@ -26,11 +26,7 @@ def index(kind: Kind) -> list[Json]:
 @blueprint.get("/export")
 @admin_only
 def export(kind: Kind) -> list[Json]:
-    return [
-        plugin_record(stored, with_source=True)
-        | ({"valves": services.valves.read(key_of(stored), None)} if flag("include_valves") else {})
-        for stored in services.plugins.all(kind, with_source=True)
-    ]
+    return exported(services.plugins, services.valves if flag("include_valves") else None, kind)
 
 
 @blueprint.post("/create")
@@ -93,22 +89,22 @@ def delete(kind: Kind, id: str) -> Response:
 @blueprint.get("/id/<id>/valves", defaults={"own": False})
 @blueprint.get("/id/<id>/valves/user", defaults={"own": True})
 def valves(kind: Kind, id: str, own: bool) -> Json:
-    return services.valves.saved(me(), Key(kind, id), own=own)
+    return services.valves.saved(me(), Slot(Key(kind, id), me().id if own else ""))
 
 
 @blueprint.get("/id/<id>/valves/spec", defaults={"own": False})
 @blueprint.get("/id/<id>/valves/user/spec", defaults={"own": True})
 def valves_spec(kind: Kind, id: str, own: bool) -> Response:
-    view = services.valves.view(me(), Key(kind, id), own=own)
+    view = services.valves.view(me(), Slot(Key(kind, id), me().id if own else ""))
     return jsonify(view and view.schema)
 
 
 @blueprint.post("/id/<id>/valves/update")
 @admin_only
 def update_valves(kind: Kind, id: str) -> Json:
-    return services.valves.save(me(), Key(kind, id), json_body(), own=False)
+    return services.valves.save(me(), Slot(Key(kind, id)), json_body())
 
 
 @blueprint.post("/id/<id>/valves/user/update")
 def update_user_valves(kind: Kind, id: str) -> Json:
-    return services.valves.save(me(), Key(kind, id), json_body(), own=True)
+    return services.valves.save(me(), Slot(Key(kind, id), me().id), json_body())

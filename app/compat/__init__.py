@@ -1,12 +1,18 @@
-"""The `open_webui` package that plugins import."""
+"""The `open_webui` package that plugins import. Its modules are under modules/, and reach Penstock through `bridge`."""
 
 import sys
 from pathlib import Path
 
+from app.compat import bridge
+from app.compat.finder import Finder
 from app.services.container import Services
 
+MODULES = Path(__file__).with_name("modules")
 
-def install(services: Services) -> None:
-    folder = str(Path(__file__).with_name("modules"))
-    if folder not in sys.path:
-        sys.path.insert(0, folder)
+
+def install(services: Services | None = None) -> None:
+    """Without services the modules can be imported and looked at, but not used."""
+    bridge.connect(services)
+    if str(MODULES) not in sys.path:
+        sys.path.insert(0, str(MODULES))
+        sys.meta_path.insert(0, Finder())

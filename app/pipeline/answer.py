@@ -77,7 +77,9 @@ class Answer:
             case events.Source():
                 self.sources.append(event.data)
             case events.Files():
-                self.files = event.files if event.replace else self.files + event.files
+                # Plugins both store a file with the message and emit it.
+                files = event.files if event.replace else self.files + event.files
+                self.files = list({str(file.get("url") or file): file for file in files}.values())
             case events.FollowUps():
                 self.follow_ups = event.texts
             case events.Failure():

@@ -1,9 +1,11 @@
 """Plugin work on a thread of its own that reports to a sink and can be ended from outside: a turn or an action."""
 
+import itertools
 import logging
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from app import crowd, threads
 from app.errors import PenstockError
@@ -27,6 +29,9 @@ class Run(ABC):
         self.caller = Caller(self.scope, plan.settings.plugin_timeout)
         self.outbox = Outbox(sink, answer, self.scope, plan.settings)
         self.arguments = Arguments(plan, metadata, self.caller, self.outbox)
+        # Shared with the turns that its plugins begin.
+        self.depth, self.nested_calls = 0, itertools.count()
+        self.cleanup = ExitStack()
         self._ending = threading.Lock()
 
     def start(self) -> None:
@@ -72,6 +77,7 @@ class Run(ABC):
                 self.outbox.finish(events.Done(stopped))
         finally:
             self.scope.ended = True
+            self.cleanup.close()
             self.plan.close()
             crowd.change(-1)
 

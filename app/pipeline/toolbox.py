@@ -10,9 +10,8 @@ from typing import Any
 from app import threads
 from app.errors import PenstockError
 from app.pipeline import events
-from app.pipeline.arguments import Arguments
 from app.pipeline.emitter import Emitter
-from app.pipeline.outbox import Outbox
+from app.pipeline.run import Run
 from app.pipeline.tool_results import Result, read_result
 from app.plain import Json, plain_copy
 from app.plugins.caller import Caller
@@ -37,10 +36,9 @@ class _Running:
 
 
 class Toolbox:
-    def __init__(
-        self, toolkits: list[Plugin], arguments: Arguments, caller: Caller, outbox: Outbox, limit: int
-    ) -> None:
-        self._arguments, self._caller, self._outbox, self._limit = arguments, caller, outbox, limit
+    def __init__(self, toolkits: list[Plugin], run: Run, overrides: Json | None = None) -> None:
+        self._arguments, self._caller, self._outbox = run.arguments, run.caller, run.outbox
+        self._limit, self._overrides = run.plan.settings.max_tool_result_chars, overrides
         self.offers: dict[str, _Offer] = {}
         for plugin in toolkits:
             for name, tool in plugin.live.tools.items():
@@ -120,7 +118,12 @@ class Toolbox:
         offer.tool.require(sent)
         emitter = Emitter(offer.plugin, self._outbox, self._caller.stop, deliver)
         bound = self._arguments.bind(
-            offer.plugin, offer.tool.spec["name"], offer.tool.signature, emitter=emitter, caller=caller
+            offer.plugin,
+            offer.tool.spec["name"],
+            offer.tool.signature,
+            emitter=emitter,
+            caller=caller,
+            overrides=self._overrides,
         )
         return Hook(bound.plugin, bound.name, lambda: bound.function(**offer.tool.arguments(sent)), bound.on_loop)
 

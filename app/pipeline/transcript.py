@@ -26,7 +26,7 @@ def body_for(metadata: Json, earlier: list[Json], answer: Answer) -> Json:
         "usage": answer.usage,
         "sources": answer.sources,
         "finish_reason": answer.finish_reason,
-        "output": [item for part in answer.parts for item in _output(part)],
+        "output": output_of(answer),
     }
     own = {key: metadata[key] for key in ("chat_id", "session_id", "filter_ids")}
     return own | {"model": metadata["model_id"], "id": metadata["message_id"], "messages": plain_copy([*earlier, last])}
@@ -53,8 +53,12 @@ def changes(returned: list[Any], earlier: list[Json], before: Json, current_text
         yield events.Usage(answer["usage"])
 
 
-def _output(part: Part) -> list[Json]:
+def output_of(answer: Answer) -> list[Json]:
     """In the form of OpenAI's Responses API."""
+    return [item for part in answer.parts for item in _output(part)]
+
+
+def _output(part: Part) -> list[Json]:
     if part.kind == "tool":
         call = {"call_id": part.data["id"], "status": "completed"}
         result = [{"type": "input_text", "text": part.data.get("result", "")}]

@@ -42,8 +42,12 @@ class Turn(Run):
             body["metadata"] = self.metadata
         else:
             body = self._join_context(self._run_inlets(body))
-        toolkits = [] if direct or client_has_tools else self.plan.toolkits(_strings(self.metadata["tool_ids"]))
-        toolbox = Toolbox(toolkits, self.arguments, self.caller, self.outbox, self.plan.settings.max_tool_result_chars)
+        toolkits = (
+            []
+            if direct or client_has_tools
+            else self.plan.toolkits(_strings(self.metadata["tool_ids"]), self._route.id)
+        )
+        toolbox = Toolbox(toolkits, self)
         self.metadata["tools"] = toolbox.for_plugins()
         self._dialogue = Dialogue(self, self._route, self._chain, toolbox, body)
         self._dialogue.run(native=self._is_native())

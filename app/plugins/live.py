@@ -53,6 +53,8 @@ class LivePlugin:
         self.initial_valves: Json = {}
         self.valves_property: ValvesProperty | None = None
         self.setup: Setup | None = None
+        # By the sealed values that a model has over the admin's.
+        self.model_setups: dict[str, Setup] = {}
         self.revision = -1
         # The calls that nobody waits for any more, with the time at which each counts as stuck.
         self.abandoned: dict[object, float] = {}

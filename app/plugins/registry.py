@@ -1,11 +1,15 @@
 """The plugins that are loaded in this process, one live version of each."""
 
+import shutil
 import sys
+import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from app.plugins.live import Key, LivePlugin
 from app.plugins.loader import digest_of, load
@@ -13,18 +17,24 @@ from app.plugins.loader import digest_of, load
 
 class Registry:
     def __init__(self, folder: Path, load_limit: float) -> None:
-        self._folder, self._load_limit = folder, load_limit
+        self._load_limit = load_limit
+        # Each process keeps its sources in a folder of its own, locked for as long as it lives.
+        with FileLock(folder / "lock"):
+            for other in folder.glob("*/"):
+                with suppress(Timeout), FileLock(other / "lock", blocking=False):
+                    shutil.rmtree(other, ignore_errors=True)
+            self._folder = Path(tempfile.mkdtemp(dir=folder))
+            self._claim = FileLock(self._folder / "lock", thread_local=False)
+            self._claim.acquire()
         self._live: dict[Key, LivePlugin] = {}
         self._lock = threading.Lock()
         self._loading: defaultdict[Key, threading.RLock] = defaultdict(threading.RLock)
-        for leftover in folder.glob("*.py"):
-            leftover.unlink()
 
     def acquire(self, key: Key, digest: str, stored_source: Callable[[], str]) -> LivePlugin:
         """The stored version, loaded if need be. Release it after use."""
         if live := self._retain(key, digest):
             return live
-        with self.one_at_a_time(key), self.candidate(key, stored_source()) as live:
+        with self.candidate(key, stored_source()) as live:
             live.retain()
             return live
 
@@ -53,6 +63,7 @@ class Registry:
     def close(self) -> None:
         for key in list(self._live):
             self.retire(key)
+        self._claim.release()
 
     def _retain(self, key: Key, digest: str) -> LivePlugin | None:
         with self._lock:

@@ -1,4 +1,4 @@
-"""What Penstock reads from, and changes in, a plugin's syntax tree."""
+"""What Penstock reads from a plugin's syntax tree."""
 
 import __future__
 
@@ -7,11 +7,11 @@ import io
 from types import CodeType
 
 from app.plugins.errors import LoadError
+from app.plugins.rewrite import rewrite
 
 FUNCTION_CLASSES = ("Pipe", "Filter", "Action", "Event")
 TOOLKIT_CLASS = "Tools"
 
-_OLD_PACKAGES = {"utils", "apps", "main", "config"}
 _LOOP_NAMES = {"create_task", "ensure_future", "get_event_loop", "get_running_loop", "sqlite3"}
 
 
@@ -29,9 +29,7 @@ def parse(source: str) -> ast.Module:
 
 
 def compile_tree(tree: ast.Module, filename: str) -> CodeType:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and not node.level and (node.module or "").split(".")[0] in _OLD_PACKAGES:
-            node.module = f"open_webui.{node.module}"
+    rewrite(tree)
     try:
         code: CodeType = compile(tree, filename, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
     except SyntaxError as error:

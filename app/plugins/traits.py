@@ -5,6 +5,13 @@ from app.plain import Json, plain_copy
 from app.plugins.plugin import Plugin
 
 
+def unknown_traits() -> Json:
+    """For a plugin that is stored without having loaded."""
+    lists, flags = ("hooks", "warnings", "actions", "tools"), ("has_valves", "has_user_valves", "toggle", "manifold")
+    rest: Json = {"loop_reason": None, "icon": None, "valve_problems": {}, "priority": 0}
+    return {name: [] for name in lists} | dict.fromkeys(flags, False) | rest
+
+
 def traits_of(plugin: Plugin) -> Json:
     live = plugin.live
     instance = live.instance

@@ -25,10 +25,13 @@ class SavedValves:
     problems: dict[str, str] = field(default_factory=dict)
     checked: BaseModel | None = None
 
+    def values(self) -> Json:
+        return dict(json.loads(self.usable))
+
     def build(self) -> BaseModel:
         """A new instance that shares nothing with any other."""
         try:
-            return self.model(**(self.initial | json.loads(self.usable)))
+            return self.model(**(self.initial | self.values()))
         except ValidationError as error:
             raise PenstockError(f"its valves need an admin's attention ({InvalidFields.of(error)})") from None
 
@@ -103,7 +106,7 @@ def _holds_secret(hint: Any, named: bool, within: tuple[type, ...]) -> bool:
 
 def secrets_in(valves: SavedValves) -> list[str]:
     """The texts that must stay out of messages and logs: each secret as saved and as the plugin reads it."""
-    saved = json.loads(valves.usable)
+    saved = valves.values()
     found: list[Any] = []
     for name, info in valves.model.model_fields.items():
         if is_secret(name, info):

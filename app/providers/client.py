@@ -61,6 +61,13 @@ class Provider:
             if not finished:
                 raise StreamError("hung up before the answer was complete")
 
+    def images(self, body: Json, limit: float) -> list[Json]:
+        with self._request("/images/generations", to_json(body).encode(), limit, Stop()) as response:
+            answer = self._json(response)
+        if not (isinstance(answer, dict) and isinstance(answer.get("data"), list)):
+            raise self.failure("sent no images.")
+        return list(answer["data"])
+
     def failure(self, cause: str) -> ProviderError:
         # Providers quote a key that they refuse.
         return ProviderError(

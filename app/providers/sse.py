@@ -25,6 +25,7 @@ class FrameReader:
     def __init__(self) -> None:
         self._line: list[bytes] = []
         self._size = 0
+        self._after_return = False
         self._unparsed: list[bytes] = []
 
     @property
@@ -35,13 +36,17 @@ class FrameReader:
         return self._line[0] if self._line else b""
 
     def feed(self, data: bytes) -> Iterator[Any]:
+        if self._after_return and data:
+            # The line ended at its CR, and this is the other half of a CRLF.
+            data, self._after_return = data.removeprefix(b"\n"), False
+        self._after_return = self._after_return or data.endswith(b"\r")
         # Split as bytes: text would also break at U+2028, which JSON strings may hold.
         for piece in data.splitlines(keepends=True):
             self._line.append(piece)
             self._size += len(piece)
             if self._size > MAX_FRAME_BYTES:
                 raise StreamError(f"sent a frame of more than {MAX_FRAME_BYTES >> 20} MB")
-            if piece.endswith(b"\n") or (piece.endswith(b"\r") and not data.endswith(piece)):
+            if piece.endswith((b"\n", b"\r")):
                 yield from self.end_line()
 
     def end_line(self) -> Iterator[Any]:

@@ -88,6 +88,10 @@ class Accounts:
         self._announcer.tell("user.created", admin.profile, user.id, {"role": user.role})
         return user
 
+    def find(self, **values: str) -> User | None:
+        with self._database.read() as session:
+            return session.scalar(select(User).filter_by(**values))
+
     def all(self) -> list[User]:
         with self._database.read() as session:
             return list(session.scalars(select(User).order_by(func.lower(User.name))))
@@ -101,6 +105,8 @@ class Accounts:
                 _hash(password)  # An unknown address takes as long as a wrong password.
             if user is None or not _matches(user.password_hash, password):
                 raise Unauthorized("The email address or the password is wrong.")
+        if not user.is_active:
+            raise Unauthorized("This account is deactivated. Ask an admin.")
         self._announcer.tell("auth.login", profile_of(user), user.id, subject_type="user")
         return user
 
@@ -153,8 +159,13 @@ def _hash(password: str) -> str:
 def _matches(password_hash: str, password: str) -> bool:
     try:
         with _hashing:
+            if password_hash.startswith("$2"):
+                import bcrypt
+
+                # A hash from Open WebUI, which was made of the first 72 bytes.
+                return bcrypt.checkpw(password.encode()[:72], password_hash.encode())
             return _hasher.verify(password_hash, password)
-    except argon2.exceptions.VerificationError:
+    except (argon2.exceptions.VerificationError, ValueError):
         return False
 
 

@@ -86,8 +86,12 @@ class Chats:
             raise NotFound("There is no such chat.")
 
 
+def find_chat(session: Session, chat_id: str) -> Chat | None:
+    return session.scalar(select(Chat).filter_by(id=chat_id))
+
+
 def owned_chat(session: Session, person: Person, chat_id: str) -> Chat:
-    chat = session.get(Chat, chat_id)
+    chat = find_chat(session, chat_id)
     if chat is None or chat.user_id != person.id:
         raise NotFound("There is no such chat.")
     return chat

@@ -12,7 +12,7 @@ from app.pipeline import events
 from app.pipeline.answer import Answer, change_of_text
 from app.plain import Json
 from app.services.announcements import Announcer
-from app.services.chats import find_message, message_in, owned_chat, refuse_if_answering
+from app.services.chats import find_chat, find_message, message_in, owned_chat, refuse_if_answering
 from app.services.files import MAX_FILES_A_MESSAGE, Files
 from app.services.snapshot import Person
 from app.store.database import Database
@@ -57,7 +57,7 @@ class Exchanges:
         if len(self._files.existing(person.id, draft.file_ids)) < len(set(draft.file_ids)):
             raise NotFound("An attached file no longer exists. Attach it again.")
         with self._database.write() as session:
-            if chat_id is None and session.get(Chat, draft.message_id) is None:
+            if chat_id is None and find_chat(session, draft.message_id) is None:
                 session.add(Chat(id=draft.message_id, user_id=person.id))
                 session.flush()
             chat = owned_chat(session, person, chat_id or draft.message_id)
@@ -80,7 +80,7 @@ class Exchanges:
     def accept(self, person: Person, exchange: Exchange) -> str:
         """The question has passed the filters. Returns the chat's title."""
         with self._database.write() as session:
-            if (chat := session.get(Chat, exchange.chat.id)) is None:
+            if (chat := find_chat(session, exchange.chat.id)) is None:
                 return ""
             message_in(session, chat.id, exchange.question.id).state = "done"
             message_in(session, chat.id, exchange.reply.id).state = "streaming"
@@ -116,7 +116,7 @@ class Exchanges:
         """Store what a plugin changed outside the answer in progress: the title, or a finished message."""
         with self._database.write() as session:
             if isinstance(event, events.Title):
-                if (chat := session.get(Chat, reply.chat_id)) and (title := shorten(event.text, 200)):
+                if (chat := find_chat(session, reply.chat_id)) and (title := shorten(event.text, 200)):
                     chat.title = title
             elif row := find_message(
                 session, reply.chat_id, event.message_id if isinstance(event, events.Edited) else reply.id
@@ -159,7 +159,7 @@ def _begin(session: Session, chat: Chat, question: Message, options: Options) ->
 
 
 def _take_back(session: Session, question: Message, reason: str) -> None:
-    chat = session.get_one(Chat, question.chat_id)
+    chat = session.scalars(select(Chat).filter_by(id=question.chat_id)).one()
     chat.leaf_id = question.parent_id
     chat.returned = {"text": question.content, "file_ids": question.file_ids, "reason": reason}
     for message in (question, *session.scalars(select(Message).filter_by(chat_id=chat.id, parent_id=question.id))):

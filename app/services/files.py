@@ -2,13 +2,14 @@
 
 import base64
 import mimetypes
+import os
 import re
 from pathlib import Path
 from typing import IO
 
 from sqlalchemy import select
 
-from app.errors import NotFound, PenstockError, TooLarge
+from app.errors import NotFound, PenstockError, TooLarge, Unavailable
 from app.pipeline.messages import last_of, with_images
 from app.plain import Json, plain_copy, storable
 from app.services.announcements import Announcer
@@ -26,27 +27,62 @@ class Files:
         self._database, self._settings, self._announcer = database, settings, announcer
         self._root = settings.folder()
 
-    def upload(self, person: Person, name: str, stream: IO[bytes], *, read_text: bool = True) -> File:
+    def upload(
+        self,
+        person: Person,
+        name: str,
+        stream: IO[bytes],
+        *,
+        read_text: bool = True,
+        content_type: str | None = None,
+        limited: bool = True,
+    ) -> File:
         """A file without text is kept, since a plugin may know what to do with it. Its `data` says why it has none."""
         name, limit = storable(re.split(r"[/\\]", name)[-1]).strip()[-200:] or "file", self._settings.max_upload_mb
-        content = stream.read(limit * MEGABYTE + 1)
-        if len(content) > limit * MEGABYTE:
+        content = stream.read(limit * MEGABYTE + 1 if limited else -1)
+        if limited and len(content) > limit * MEGABYTE:
             raise TooLarge(f"“{name}” is larger than {limit} MB, the limit for a file (MAX_UPLOAD_MB).")
         if not content:
             raise PenstockError(f"“{name}” is empty.")
         file_id, image = new_id(), image_type(content)
-        content_type = image or mimetypes.guess_type(name)[0] or "application/octet-stream"
-        meta = {"name": name, "content_type": content_type, "size": len(content), "is_image": image is not None}
+        meta = {"content_type": image or content_type, "size": len(content), "is_image": image is not None}
         data = _text_data(name, content) if read_text and not image else {}
-        path = self._settings.folder("uploads") / f"{file_id}_{re.sub(r'[^A-Za-z0-9.-]', '_', name)[-100:]}"
-        path.write_bytes(content)
-        file = File(
-            id=file_id, user_id=person.id, name=name, path=str(path.relative_to(self._root)), meta=meta, data=data
-        )
+        file = self.add(person.id, file_id, name, self.write(f"{file_id}_{name[-100:]}", content), meta, data)
+        facts = {"filename": name, "content_type": file.meta["content_type"]}
+        self._announcer.tell("file.uploaded", person.profile, file_id, facts)
+        return file
+
+    def write(self, name: str, content: bytes) -> Path:
+        path = self._settings.folder("uploads") / re.sub(r"[^\w.-]|^\.", "_", name, flags=re.A)
+        try:
+            with path.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            path.unlink(missing_ok=True)
+            raise Unavailable(f"The file could not be stored: {error.strerror}.") from None
+        return path
+
+    def add(self, owner_id: str, file_id: str, name: str, path: Path, meta: Json, data: Json) -> File:
+        """Record a file that is on the disk already."""
+        content_type = meta.get("content_type") or mimetypes.guess_type(name)[0] or "application/octet-stream"
+        meta = {"name": name} | plain_copy(meta) | {"content_type": content_type}
+        path = path.relative_to(self._root) if path.is_relative_to(self._root) else path
+        file = File(id=file_id, user_id=owner_id, name=name, path=str(path), meta=meta, data=plain_copy(data))
         with self._database.write() as session:
             session.add(file)
-        self._announcer.tell("file.uploaded", person.profile, file_id, {"filename": name, "content_type": content_type})
         return file
+
+    def amend(self, file_id: str, *, data: Json | None = None, meta: Json | None = None) -> None:
+        with self._database.write() as session:
+            if file := session.get(File, file_id):
+                file.data, file.meta = file.data | plain_copy(data or {}), file.meta | plain_copy(meta or {})
+
+    def find(self, **values: str) -> list[File]:
+        """Whoever owns them, so this is for plugins, which are trusted."""
+        with self._database.read() as session:
+            return list(session.scalars(select(File).filter_by(**values)))
 
     def get(self, person: Person, file_id: str) -> File:
         if not (found := self.existing(person.id, [file_id])):
@@ -63,12 +99,11 @@ class Files:
             }
         return [found[file_id] for file_id in dict.fromkeys(file_ids) if file_id in found]
 
-    def delete(self, person: Person, file_id: str) -> None:
-        file = self.get(person, file_id)
+    def remove(self, file: File, actor: Json | None) -> None:
         with self._database.write() as session:
             session.delete(session.get_one(File, file.id))
         self.path_of(file).unlink(missing_ok=True)
-        self._announcer.tell("file.deleted", person.profile, file.id, {"filename": file.name})
+        self._announcer.tell("file.deleted", actor, file.id, {"filename": file.name})
 
     def path_of(self, file: File) -> Path:
         return self._root / file.path
@@ -89,6 +124,11 @@ class Files:
             "file": self.record(file),
         } | facts
 
+    def link(self, file: File) -> Json:
+        """An item of a reply's `files`."""
+        kind = "image" if str(file.meta.get("content_type")).startswith("image/") else "file"
+        return {"type": kind, "id": file.id, "name": file.name, "url": f"/api/v1/files/{file.id}/content"}
+
     def image_url(self, file: File) -> str:
         try:
             return (
@@ -104,7 +144,7 @@ class Files:
         attachments, images = [], []
         for item in body["files"]:
             match item:
-                case {"content": str(), **rest} if "id" not in rest or not self._exists(str(rest["id"])):
+                case {"content": str(), **rest} if "id" not in rest or not self.find(id=str(rest["id"])):
                     attachments.append(
                         {key: str(item.get(key) or "text") for key in ("type", "name")} | {"content": item["content"]}
                     )
@@ -119,10 +159,6 @@ class Files:
         body["files"] = attachments
         if images and (message := last_of("user", body["messages"])):
             message["content"] = with_images(message.get("content"), images)
-
-    def _exists(self, file_id: str) -> bool:
-        with self._database.read() as session:
-            return session.scalar(select(File.id).filter_by(id=file_id)) is not None
 
 
 def _text_data(name: str, content: bytes) -> Json:

@@ -4,7 +4,8 @@ from importlib import resources
 
 from app.plugins.live import Key
 from app.plugins.manifest import read_manifest
-from app.services.plugins import PluginForm, Plugins
+from app.services.plugin_sources import PluginForm
+from app.services.plugins import Plugins
 from app.services.snapshot import Person
 
 EXAMPLES = ("echo", "reply_style")

@@ -54,8 +54,9 @@ class ModelSettings:
             raise NotFound(f"There are no settings for a model “{model_id}”.")
         return setting
 
-    def save(self, admin: Person, form: ModelForm, *, new: bool = False) -> ModelSetting:
-        snapshot = self._snapshots.current()
+    def save(self, admin: Person | None, form: ModelForm, *, new: bool = False) -> ModelSetting:
+        """Without an admin, a plugin saves."""
+        snapshot, actor = self._snapshots.current(), admin.profile if admin else None
         shadows = new and form.base_model_id and any(model.id == form.id for model in self._catalog.survey(snapshot)[0])
         with self._database.write() as session:
             row = session.get(ModelSetting, form.id)
@@ -66,7 +67,9 @@ class ModelSettings:
                 raise InvalidFields(
                     {"base_model_id": "A preset's base must be a provider's model or a pipe, not a preset."}
                 )
-            operation, row = ("updated", row) if row else ("created", ModelSetting(id=form.id, user_id=admin.id))
+            operation, row = (
+                ("updated", row) if row else ("created", ModelSetting(id=form.id, user_id=actor and actor["id"]))
+            )
             row.name, row.base_model_id, row.is_active, row.audience = (
                 form.name,
                 form.base_model_id,
@@ -76,7 +79,7 @@ class ModelSettings:
             row.meta, row.params = form.meta.model_dump(exclude_none=True), form.params.model_dump(exclude_none=True)
             row.updated_at = time.time()
             session.add(row)
-        self._announcer.tell(f"model.{operation}", admin.profile, row.id, {"name": row.name})
+        self._announcer.tell(f"model.{operation}", actor, row.id, {"name": row.name})
         return row
 
     def change(self, admin: Person, model_id: str, changes: Json) -> ModelSetting:

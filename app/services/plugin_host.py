@@ -4,7 +4,7 @@ import functools
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sqlalchemy import select, update
 
@@ -15,9 +15,11 @@ from app.plugins import valves
 from app.plugins.caller import call_alone
 from app.plugins.errors import LoadError, PluginError
 from app.plugins.live import Key, LivePlugin, Setup
+from app.plugins.packages.needs import needs_of
 from app.plugins.plugin import Plugin
 from app.plugins.registry import Registry
 from app.plugins.traits import traits_of
+from app.services.installs import Installs
 from app.services.snapshot import Snapshot, key_of
 from app.store.database import Database
 from app.store.tables import StoredPlugin
@@ -25,26 +27,32 @@ from app.store.vault import Vault
 
 # For code that only describes a plugin, such as validators and option lists.
 QUICK_SECONDS = 10
+INSTALL_WAIT_SECONDS = 10
 REPEATED_ERROR_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
 
 class PluginHost:
-    def __init__(self, database: Database, vault: Vault, registry: Registry) -> None:
+    def __init__(self, database: Database, vault: Vault, registry: Registry, installs: Installs) -> None:
         self._database, self._vault, self.registry = database, vault, registry
+        self._installs = installs
         self._reported: dict[Key, tuple[str, float]] = {}
 
-    def acquire(self, snapshot: Snapshot, stored: StoredPlugin) -> Plugin:
-        """Release its `live` after use."""
+    def acquire(self, snapshot: Snapshot, stored: StoredPlugin, model_id: str = "") -> Plugin:
+        """With the valves that it has on that model. Release its `live` after use."""
         key = key_of(stored)
         try:
-            live = self.registry.acquire(key, stored.digest, lambda: self.source_of(key))
+            live = self.registry.acquire(key, stored.digest, lambda: self._ready_source(stored, INSTALL_WAIT_SECONDS))
         except LoadError as error:
             self._switch_off(stored, error)
             raise PluginError(f"{stored.type.capitalize()} “{stored.name}” could not be loaded. {error}") from error
         try:
-            return self._set_up(live, snapshot.revision, stored)
+            plugin = self._set_up(live, snapshot.revision, stored)
+            if stored.model_valves:
+                base = setting.base_model_id if (setting := snapshot.models.get(model_id)) else None
+                self._overlay(plugin, stored, [stored.model_valves.get(name or "", "") for name in (base, model_id)])
+            return plugin
         except BaseException:
             live.release()
             raise
@@ -57,11 +65,18 @@ class PluginHost:
         finally:
             plugin.live.release()
 
+    def refresh(self, snapshot: Snapshot, key: Key) -> None:
+        """After a save: tasks that the plugin has started read the saved valves from now on."""
+        if stored := snapshot.plugins.get(key):
+            self.acquire(snapshot, stored).live.release()
+
     def warm_up(self, snapshot: Snapshot) -> None:
         """Load what is switched on, side by side, so that admins hear of a broken plugin before members do."""
 
         def load(stored: StoredPlugin) -> None:
             try:
+                with suppress(LoadError):
+                    self._ready_source(stored, None)
                 self.acquire(snapshot, stored).live.release()
             except PenstockError as error:
                 log.warning("%s", error)
@@ -70,24 +85,42 @@ class PluginHost:
             if stored.is_active:
                 threads.spawn(functools.partial(load, stored))
 
-    def source_of(self, key: Key) -> str:
+    def _ready_source(self, stored: StoredPlugin, patience: float | None) -> str:
+        """Its packages may be missing after a move, or an upgrade of Python."""
+        key = key_of(stored)
         with self._database.read() as session:
             source = session.scalar(select(StoredPlugin.source).filter_by(kind=key.kind, id=key.id))
         if source is None:
             raise NotFound(f"The plugin “{key.id}” has been deleted.")
+        try:
+            for warning in self._installs.attempt(key, needs_of(source), again=False).result(patience):
+                log.warning("%s: %s", key.module_name, warning)
+        except TimeoutError:
+            raise PluginError(f"The packages of “{stored.name}” are being installed. Try again soon.") from None
         return source
 
     def check(self, plugin: Plugin, sealed_valves: str) -> tuple[Setup | None, Json]:
         """Hold the saved valves against this version's model, and read the traits that it has with them."""
-        live, setup = plugin.live, None
-        if model := live.valves_model:
-            saved = self._vault.open(sealed_valves, {})
-            resolved = call_alone(
-                plugin.task("Valves", lambda: valves.resolve(model, saved, live.initial_valves)), QUICK_SECONDS
-            )
-            setup = Setup(sealed_valves, resolved, valves.secrets_in(resolved))
+        if setup := self._resolve(plugin, [sealed_valves]):
             plugin.valves, plugin.secrets = setup.valves, setup.secrets
         return setup, call_alone(plugin.task("attributes", lambda: traits_of(plugin)), QUICK_SECONDS)
+
+    def _resolve(self, plugin: Plugin, layers: list[str]) -> Setup | None:
+        if (model := plugin.live.valves_model) is None:
+            return None
+        saved = {name: value for sealed in layers for name, value in self._vault.open(sealed, {}).items()}
+        task = plugin.task("Valves", lambda: valves.resolve(model, saved, plugin.live.initial_valves))
+        resolved = call_alone(task, QUICK_SECONDS)
+        return Setup(layers[0], resolved, valves.secrets_in(resolved))
+
+    def _overlay(self, plugin: Plugin, stored: StoredPlugin, layers: list[str]) -> None:
+        known, name = plugin.live.model_setups, " ".join(layers)
+        setup = known.get(name)
+        if any(layers) and not (setup and setup.sealed == stored.sealed_valves):
+            setup = self._resolve(plugin, [stored.sealed_valves, *layers])
+        if setup:
+            known[name] = setup
+            plugin.valves, plugin.secrets = setup.valves, plugin.secrets + setup.secrets
 
     def _set_up(self, live: LivePlugin, revision: int, stored: StoredPlugin) -> Plugin:
         plugin = Plugin(live, stored.name, stored.own_thread, report=functools.partial(self._report, live.key))

@@ -9,7 +9,9 @@ from urllib.parse import quote, urlsplit
 from app.plain import Json
 from app.services.catalog import Catalog
 from app.services.model_records import record_of
+from app.services.plugin_config import config_of
 from app.services.snapshot import Snapshots
+from app.settings import Settings
 
 _NAMED_ROUTES = {
     "get_file_content_by_id": "/api/v1/files/{id}/content",
@@ -27,11 +29,23 @@ class Visit:
     client: str = "127.0.0.1"
 
 
+class _Config(SimpleNamespace):
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"{name} is one of Open WebUI's settings, and Penstock does not have it.")
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"Plugins cannot change Penstock's settings, such as {name}.")
+
+
 class AppState:
     """Plugins may keep attributes of their own here."""
 
-    def __init__(self, models: Callable[[], Json]) -> None:
-        self._models = models
+    def __init__(self, models: Callable[[], Json], config: Callable[[], Json]) -> None:
+        self._models, self._config = models, config
+
+    @property
+    def config(self) -> "_Config":
+        return _Config(**self._config())
 
     @property
     def MODELS(self) -> Json:
@@ -39,9 +53,9 @@ class AppState:
 
 
 class PluginApp:
-    def __init__(self, snapshots: Snapshots, catalog: Catalog) -> None:
+    def __init__(self, snapshots: Snapshots, catalog: Catalog, settings: Settings) -> None:
         self._snapshots, self._catalog = snapshots, catalog
-        self.state = AppState(self._models)
+        self.state = AppState(self._models, lambda: dict(config_of(settings, snapshots.current()).values()))
 
     def url_path_for(self, name: str, /, **values: object) -> Any:
         from starlette.datastructures import URLPath

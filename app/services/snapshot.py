@@ -1,5 +1,6 @@
 """Everything that an admin can change, as of one revision. A turn reads nothing else."""
 
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -41,6 +42,7 @@ class Person:
     is_admin: bool
     profile: Json
     sealed_valves: dict[tuple[str, str], str]
+    system_prompt: str
     snapshot: Snapshot
     expires_at: float
 
@@ -88,13 +90,16 @@ class Snapshots:
                     self._retire_ended(before, self._latest)
         return self._latest
 
-    def person(self, snapshot: Snapshot, user_id: str, expires_at: float = float("inf")) -> Person | None:
+    def person(self, snapshot: Snapshot, user_id: str, expires_at: float | None = None) -> Person | None:
         with self._database.read() as session:
-            if (user := session.get(User, user_id)) is None:
+            if (user := session.get(User, user_id)) is None or not user.is_active:
                 return None
             rows = session.scalars(select(UserValves).filter_by(user_id=user_id))
             valves = {(row.kind, row.plugin_id): row.sealed for row in rows}
-        return Person(user.id, user.name, user.role == "admin", profile_of(user), valves, snapshot, expires_at)
+        is_admin, profile = user.role == "admin", profile_of(user)
+        return Person(
+            user.id, user.name, is_admin, profile, valves, user.system_prompt, snapshot, expires_at or math.inf
+        )
 
     def _take(self, revision: int) -> Snapshot:
         with self._database.read() as session:

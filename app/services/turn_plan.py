@@ -16,6 +16,7 @@ from app.services import access
 from app.services.catalog import Catalog, Model
 from app.services.model_records import record_of
 from app.services.plugin_host import PluginHost
+from app.services.plugin_request import Visit
 from app.services.snapshot import Person, key_of
 from app.settings import Settings
 from app.stop import Stopped
@@ -33,12 +34,13 @@ class TurnPlan:
         catalog: Catalog,
         host: PluginHost,
         vault: Vault,
+        visit: Visit,
         request: Callable[[], Any],
         on_close: Callable[[], None],
     ) -> None:
         self.person, self.user, self.settings, self.request = person, person.profile, settings, request
         self._snapshot, self._catalog, self._host, self._vault = person.snapshot, catalog, host, vault
-        self._on_close = on_close
+        self.visit, self._on_close = visit, on_close
         self._held: dict[Key, Plugin] | None = {}
         self._lock = threading.Lock()
 
@@ -55,10 +57,10 @@ class TurnPlan:
         found = []
         for stored in access.filters_on(self._snapshot, self._snapshot.models.get(route.id)):
             if stored.is_required:
-                found.append(Filter(self._required(stored), stored.holds_reply))
+                found.append(Filter(self._required(stored, route.id), stored.holds_reply))
             elif not required_only and (stored.id in chosen or not access.is_toggle(stored)):
                 try:
-                    found.append(Filter(self.hold(stored), stored.holds_reply))
+                    found.append(Filter(self.hold(stored, route.id), stored.holds_reply))
                 except PluginError as error:
                     log.warning("Left out of a turn: %s", error)
         return sorted(
@@ -68,18 +70,18 @@ class TurnPlan:
     def pipe(self, route: Route) -> Plugin:
         return self.hold(self._snapshot.plugins[Key("function", route.upstream_id.partition(".")[0])])
 
-    def toolkits(self, ids: Collection[str]) -> list[Plugin]:
+    def toolkits(self, ids: Collection[str], model_id: str) -> list[Plugin]:
         found = (self._snapshot.plugins.get(Key("tool", toolkit_id)) for toolkit_id in dict.fromkeys(ids))
-        return [self.hold(stored) for stored in found if stored and stored.is_active]
+        return [self.hold(stored, model_id) for stored in found if stored and stored.is_active]
 
     def user_valves(self, plugin: Plugin) -> Json:
         return dict(self._vault.open(self.person.sealed_valves.get(plugin.live.key, ""), {}))
 
-    def hold(self, stored: StoredPlugin) -> Plugin:
+    def hold(self, stored: StoredPlugin, model_id: str = "") -> Plugin:
         key = key_of(stored)
         if held := (self._held or {}).get(key):
             return held
-        plugin = self._host.acquire(self._snapshot, stored)
+        plugin = self._host.acquire(self._snapshot, stored, model_id)
         with self._lock:
             if self._held is not None:
                 self._held[key] = plugin
@@ -95,11 +97,11 @@ class TurnPlan:
                 plugin.live.release()
             self._on_close()
 
-    def _required(self, stored: StoredPlugin) -> Plugin:
+    def _required(self, stored: StoredPlugin, model_id: str) -> Plugin:
         try:
             if stored.load_error:
                 raise PluginError(f"It could not be loaded. {stored.load_error}")
-            plugin = self.hold(stored)
+            plugin = self.hold(stored, model_id)
             if plugin.valves and plugin.valves.problems:
                 raise PluginError(f"These valves are invalid: {', '.join(plugin.valves.problems)}.")
         except PluginError as error:

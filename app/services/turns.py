@@ -12,6 +12,7 @@ from app.pipeline.action import ActionRun
 from app.pipeline.answer import Answer
 from app.pipeline.events import Sink
 from app.pipeline.messages import text_of
+from app.pipeline.nested import Nested
 from app.pipeline.request import TurnRequest
 from app.pipeline.turn import Turn
 from app.plain import Json
@@ -72,12 +73,31 @@ class Turns:
         self._accounts, self._chats, self._files, self._plugin_app = accounts, chats, files, plugin_app
         limit = settings.max_replies
         self.places = Places(limit, f"Penstock is writing {limit} replies already (MAX_REPLIES). Try again soon.")
+        # Apart from the replies' places, or a full house could never finish.
+        self._nested_places = Places(limit, f"Plugins are waiting for {limit} answers of models already.")
 
     def from_client(self, person: Person, body: Json, visit: Visit, sink: Sink) -> Turn:
         """A turn for an API request, not yet started."""
         model = self._admit(person, body)
         with self.planning(person, visit) as plan:
             return Turn(plan, plan.route_to(model), TurnRequest(body), sink)
+
+    def from_plugin(
+        self, person: Person, body: Json, metadata: Json, sink: Nested, *, direct: bool, bypass_access: bool
+    ) -> None:
+        """Start a turn that goes straight to its model or, without `direct`, through the filters and tools."""
+        outer = sink.outer
+        if direct:
+            name = checked(_Body, body).model
+            model = self._catalog.find(person.snapshot, name) if bypass_access else self._catalog.find_for(person, name)
+            request = TurnRequest(body, outer_metadata=(outer.metadata if outer else {}) | metadata)
+        else:
+            model, request = self._admit(person, body), TurnRequest(body)
+        visit = outer.plan.visit if outer and isinstance(outer.plan, TurnPlan) else Visit()
+        with self.planning(person, visit, self._nested_places) as plan:
+            turn = Turn(plan, plan.route_to(model), request, sink)
+            sink.adopt(turn)
+        turn.start()
 
     def action_from_client(self, person: Person, action_id: str, body: Json, visit: Visit, sink: Sink) -> ActionRun:
         model = self._admit(person, body)
@@ -94,17 +114,19 @@ class Turns:
         return ActionRun(plan, plan.route_to(model), action, sub_id, body, answer, sink)
 
     @contextmanager
-    def planning(self, person: Person, visit: Visit) -> Iterator[TurnPlan]:
+    def planning(self, person: Person, visit: Visit, places: Places | None = None) -> Iterator[TurnPlan]:
         """Take one of the places for replies. The run that is made in this block gives it back when it ends."""
-        self.places.take()
+        places = places or self.places
+        places.take()
         plan = TurnPlan(
             person,
             self._settings,
             self._catalog,
             self._host,
             self._vault,
+            visit,
             self._request(person, visit),
-            self.places.give_back,
+            places.give_back,
         )
         try:
             yield plan

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import Engine, event, update
+from sqlalchemy import Connection, Engine, event, update
 from sqlalchemy.orm import Session, sessionmaker
 
+from app.store.search import index_changes
 from app.store.tables import Revision, Snapshotted
 
 BUSY_TIMEOUT_MS = 30_000
@@ -15,19 +16,20 @@ BUSY_TIMEOUT_MS = 30_000
 
 class Database:
     def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+        self.engine, self.dialect = engine, engine.dialect.name
         self._sessions = sessionmaker(engine, expire_on_commit=False)
-        event.listen(engine, "connect", _configure_sqlite)
+        if self.dialect == "sqlite":
+            event.listen(engine, "connect", _configure_sqlite)
         event.listen(self._sessions, "before_flush", _count_revision)
+        event.listen(self._sessions, "before_flush", index_changes)
 
     def read(self) -> Session:
         return self._sessions()
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        """Takes the write lock first, so that what the block reads still holds when it commits."""
         with self._sessions.begin() as session:
-            session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            lock_for_writing(session.connection())
             yield session
 
     def revision(self) -> int:
@@ -39,6 +41,12 @@ class Database:
             return int(cursor.fetchall()[0][0])
         finally:
             connection.close()
+
+
+def lock_for_writing(connection: Connection) -> None:
+    """Writers take turns on either database, so what a transaction reads still holds when it commits."""
+    is_sqlite = connection.dialect.name == "sqlite"
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if is_sqlite else "SELECT pg_advisory_xact_lock(1)")
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

@@ -4,23 +4,28 @@ from pathlib import Path
 
 from flask import Flask
 from flask_sqlalchemy import SQLAlchemy
-from sqlalchemy import Engine, inspect
+from sqlalchemy import URL, Engine, inspect, make_url
 from sqlalchemy.exc import DatabaseError
 
 from app.errors import PenstockError
+from app.settings import Settings, need_extra
 from app.store.database import Database
 from app.store.tables import Base
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
-def open_database(app: Flask, path: Path) -> Database:
-    app.config["SQLALCHEMY_DATABASE_URI"] = f"sqlite:///{path}"
+def open_database(app: Flask, settings: Settings) -> Database:
+    url = app.config["SQLALCHEMY_DATABASE_URI"] = _url(settings)
+    path = url.database if url.drivername == "sqlite" else url.render_as_string()
     app.config["SQLALCHEMY_ENGINE_OPTIONS"] = {
         "pool_size": 8,
         "max_overflow": 24,
         "pool_timeout": 60,
         "pool_use_lifo": True,
+        "pool_pre_ping": url.drivername != "sqlite",
+        # Errors are logged, and parameters hold people's messages.
+        "hide_parameters": True,
     }
     extension = SQLAlchemy(app, metadata=Base.metadata)
     with app.app_context():
@@ -39,6 +44,13 @@ def open_database(app: Flask, path: Path) -> Database:
             flask_migrate.Migrate(app, extension, directory=str(MIGRATIONS))
             flask_migrate.upgrade()
     return database
+
+
+def _url(settings: Settings) -> URL:
+    if not settings.database_url:
+        return URL.create("sqlite", database=str(settings.folder() / "penstock.db"))
+    need_extra("psycopg", "DATABASE_URL")
+    return make_url(settings.database_url).set(drivername="postgresql+psycopg")
 
 
 def _version(engine: Engine) -> str | None:

@@ -4,8 +4,19 @@ import time
 import uuid
 from typing import Any, ClassVar, Literal
 
-from sqlalchemy import JSON, Double, ForeignKey, ForeignKeyConstraint, Index, MetaData, Text, UniqueConstraint
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    MetaData,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, declared_attr, mapped_column
 
 from app.plain import Json
 
@@ -21,6 +32,16 @@ def new_id() -> str:
     return str(uuid.uuid4())
 
 
+class Words(TypeDecorator[str]):
+    """Text without NUL, which PostgreSQL refuses."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: object) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
 class Base(DeclarativeBase):
     metadata = MetaData(
         naming_convention={
@@ -30,7 +51,7 @@ class Base(DeclarativeBase):
             "ix": "ix_%(table_name)s_%(column_0_name)s",
         }
     )
-    type_annotation_map: ClassVar[dict[Any, Any]] = {str: Text, float: Double, Json: JSON, list[str]: JSON}
+    type_annotation_map: ClassVar[dict[Any, Any]] = {str: Words, float: Double, Json: JSON, list[str]: JSON}
 
 
 class Snapshotted:
@@ -61,12 +82,28 @@ class User(Base, Snapshotted, Timestamped):
     email: Mapped[str] = mapped_column(unique=True)
     password_hash: Mapped[str]
     role: Mapped[Role] = mapped_column(Text)
+    is_active: Mapped[bool] = mapped_column(default=True)
+    system_prompt: Mapped[str] = mapped_column(default="")
 
 
 class Credential(Base, Snapshotted):
     __tablename__ = "credential"
     token_hash: Mapped[str] = mapped_column(primary_key=True)
     user_id: Mapped[str] = mapped_column(ForeignKey("account.id", ondelete="CASCADE"), index=True)
+    # An API key has a name and does not expire. A sign-in is the other way round.
+    name: Mapped[str | None]
+    expires_at: Mapped[float | None]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class Link(Base):
+    """Works once: an invitation with its role or, with a user, a way to choose a new password."""
+
+    __tablename__ = "link"
+    token_hash: Mapped[str] = mapped_column(primary_key=True)
+    role: Mapped[Role] = mapped_column(Text)
+    user_id: Mapped[str | None] = mapped_column(ForeignKey("account.id", ondelete="CASCADE"))
+    made_by: Mapped[str] = mapped_column(ForeignKey("account.id", ondelete="CASCADE"))
     expires_at: Mapped[float]
 
 
@@ -92,6 +129,14 @@ class StoredPlugin(Base, Snapshotted, Timestamped):
     # What the loaded instance said about itself, so that lists need load nothing.
     traits: Mapped[Json] = mapped_column(default=dict)
     sealed_valves: Mapped[str] = mapped_column(default="")
+    # By model id, the sealed values that differ there.
+    model_valves: Mapped[Json] = mapped_column(default=dict)
+    # The packages that it rests on, which no other plugin's install may change.
+    needs: Mapped[list[str]] = mapped_column(default=list)
+    warnings: Mapped[list[str]] = mapped_column(default=list)
+    version: Mapped[int] = mapped_column(default=0)
+    # Its file's name, if it comes from PLUGINS_DIR.
+    file_name: Mapped[str | None]
     is_active: Mapped[bool] = mapped_column(default=False)
     is_global: Mapped[bool] = mapped_column(default=False)
     is_required: Mapped[bool] = mapped_column(default=False)
@@ -105,13 +150,39 @@ class StoredPlugin(Base, Snapshotted, Timestamped):
     user_id: Mapped[str | None]
 
 
-class UserValves(Base, Snapshotted):
+class OfPlugin:
+    kind: Mapped[str] = mapped_column(primary_key=True, sort_order=-1)
+    plugin_id: Mapped[str] = mapped_column(primary_key=True, sort_order=-1)
+
+    @declared_attr.directive
+    @classmethod
+    def __table_args__(cls) -> tuple[ForeignKeyConstraint]:
+        return (ForeignKeyConstraint(["kind", "plugin_id"], ["plugin.kind", "plugin.id"], ondelete="CASCADE"),)
+
+
+class UserValves(Base, Snapshotted, OfPlugin):
     __tablename__ = "user_valves"
-    __table_args__ = (ForeignKeyConstraint(["kind", "plugin_id"], ["plugin.kind", "plugin.id"], ondelete="CASCADE"),)
     user_id: Mapped[str] = mapped_column(ForeignKey("account.id", ondelete="CASCADE"), primary_key=True)
-    kind: Mapped[str] = mapped_column(primary_key=True)
-    plugin_id: Mapped[str] = mapped_column(primary_key=True)
     sealed: Mapped[str]
+
+
+class PluginVersion(Base, OfPlugin):
+    __tablename__ = "plugin_version"
+    number: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    source: Mapped[str] = mapped_column(deferred=True)
+    author: Mapped[str]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class PluginHealth(Base, OfPlugin):
+    """Since the last save."""
+
+    __tablename__ = "plugin_health"
+    # By hook: calls, errors, the worst time, and how many calls took how long.
+    hooks: Mapped[Json] = mapped_column(default=dict)
+    # The newest lines, each as [time, text].
+    log: Mapped[list[Any]] = mapped_column(JSON, default=list)
 
 
 class ModelSetting(Base, Snapshotted, Timestamped):
@@ -130,8 +201,9 @@ class ModelSetting(Base, Snapshotted, Timestamped):
 
 class Chat(Base, Timestamped):
     __tablename__ = "chat"
-    __table_args__ = (Index(None, "user_id", "updated_at"),)
-    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    __table_args__ = (Index(None, "user_id", "archived", "pinned", "updated_at"),)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True, default=new_id)
     user_id: Mapped[str] = mapped_column(ForeignKey("account.id", ondelete="CASCADE"))
     title: Mapped[str] = mapped_column(default="")
     model_id: Mapped[str] = mapped_column(default="")
@@ -140,6 +212,13 @@ class Chat(Base, Timestamped):
     leaf_id: Mapped[str | None]
     # A message that came back to the composer: its text, its files and the reason.
     returned: Mapped[Json] = mapped_column(default=dict)
+    system_prompt: Mapped[str] = mapped_column(default="")
+    pinned: Mapped[bool] = mapped_column(default=False)
+    archived: Mapped[bool] = mapped_column(default=False)
+    # A share shows the branch as far as it went when the link was made or last updated.
+    share_id: Mapped[str | None] = mapped_column(unique=True)
+    shared_leaf_id: Mapped[str | None]
+    terms: Mapped[str] = mapped_column(default="", deferred=True)
 
 
 class Message(Base):
@@ -159,6 +238,35 @@ class Message(Base):
     html: Mapped[Json] = mapped_column(default=dict)
     created_at: Mapped[float] = mapped_column(default=time.time)
     finished_at: Mapped[float | None]
+    # The process that writes an unfinished reply.
+    worker: Mapped[str | None]
+    # Keys of their own that plugins keep with a message.
+    extra: Mapped[Json] = mapped_column(default=dict)
+    terms: Mapped[str] = mapped_column(default="", deferred=True)
+
+
+class StoredTrace(Base):
+    __tablename__ = "trace"
+    id: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[str] = mapped_column(ForeignKey("account.id", ondelete="CASCADE"))
+    chat_id: Mapped[str | None] = mapped_column(ForeignKey("chat.id", ondelete="CASCADE"), index=True)
+    message_id: Mapped[str] = mapped_column(index=True)
+    model_id: Mapped[str]
+    error: Mapped[str | None]
+    data: Mapped[Json] = mapped_column(deferred=True)
+    created_at: Mapped[float] = mapped_column(index=True)
+
+
+class Usage(Base):
+    """It outlives the chats that it counts."""
+
+    __tablename__ = "usage"
+    day: Mapped[int] = mapped_column(primary_key=True)
+    user_id: Mapped[str] = mapped_column(ForeignKey("account.id", ondelete="CASCADE"), primary_key=True)
+    model_id: Mapped[str] = mapped_column(primary_key=True)
+    messages: Mapped[int] = mapped_column(BigInteger)
+    input_tokens: Mapped[int] = mapped_column(BigInteger)
+    output_tokens: Mapped[int] = mapped_column(BigInteger)
 
 
 class File(Base, Timestamped):

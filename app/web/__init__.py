@@ -5,7 +5,19 @@ from pathlib import Path
 from flask import Flask
 from htmx_flask import Htmx
 
-from app.web import accounts, chats, connections, models, plugins, replies, team, templating, valves
+from app.web import (
+    accounts,
+    chats,
+    connections,
+    editor,
+    models,
+    plugin_transfer,
+    plugins,
+    replies,
+    team,
+    templating,
+    valves,
+)
 
 STATIC_CACHE_SECONDS = 365 * 24 * 3600
 
@@ -25,5 +37,5 @@ def new_flask() -> Flask:
 def register(app: Flask) -> None:
     Htmx(app)
     templating.install(app)
-    for module in (accounts, chats, replies, valves, plugins, models, connections, team):
+    for module in (accounts, chats, replies, valves, plugins, editor, plugin_transfer, models, connections, team):
         app.register_blueprint(module.blueprint)

@@ -1,6 +1,7 @@
 """What every template can use."""
 
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 from flask import Flask, g
@@ -23,7 +24,7 @@ def install(app: Flask) -> None:
     app.jinja_env.globals.update(
         static=lambda path: f"{static}/{path}", style_sheets=sheets, icon_of=icon_of, picture=picture
     )
-    app.jinja_env.filters.update(ago=ago, web_address=web_address, image_address=image_address)
+    app.jinja_env.filters.update(ago=ago, iso=iso, web_address=web_address, image_address=image_address)
     app.context_processor(_person)
 
 
@@ -32,6 +33,10 @@ def ago(moment: float) -> str:
         if count := int(max(time.time() - moment, 0) // seconds):
             return f"{count} {unit}{'s' * (count > 1)} ago"
     return "just now"
+
+
+def iso(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
 
 
 def web_address(value: object) -> str:

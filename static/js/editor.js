@@ -17,7 +17,7 @@ function startAce() {
   textarea.hidden = true;
   const dark = matchMedia("(prefers-color-scheme: dark)");
   const theme = () => (dark.matches ? "ace/theme/github_dark" : "ace/theme/github_light_default");
-  const options = { mode: "ace/mode/python", theme: theme(), showPrintMargin: false, useWorker: false };
+  const options = { mode: "ace/mode/python", theme: theme(), showPrintMargin: false, useWorker: false, readOnly: textarea.readOnly };
   const view = ace.edit(box, { ...options, value: textarea.value, enableKeyboardAccessibility: true, textInputAriaLabel: "Source" });
   view.renderer.setScrollMargin(8, 8);
   dark.addEventListener("change", () => view.setTheme(theme()));
@@ -64,13 +64,15 @@ if (form.elements.namedItem("id")) {
   });
 }
 
-form.addEventListener("htmx:beforeRequest", () => {
+form.addEventListener("htmx:beforeRequest", ({ detail }) => {
+  if (detail.elt !== form) return;
   clearTimeout(waiting);
   sent = contents();
 });
 form.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  if (detail.elt !== form) return;
   if (detail.xhr.status === 200) toast("success", "Saved.");
-  if (detail.xhr.status < 300) saved = detail.xhr.status === 204 ? contents() : sent;
+  if ([200, 204].includes(detail.xhr.status)) saved = detail.xhr.status === 204 ? contents() : sent;
 });
 messages.addEventListener("htmx:afterSettle", () => {
   markProblem();

@@ -34,6 +34,11 @@ document.addEventListener("htmx:confirm", async (event) => {
 
 document.addEventListener("htmx:afterSwap", () => document.querySelector(".valves [aria-invalid]")?.focus());
 
+// The form that began an install is sent again when that has ended.
+on("htmx:load", "[data-installed]", (report) => htmx.trigger(report.closest("form"), "installed"));
+
+on("change", "[data-sends-on-change]", (form) => form.requestSubmit());
+
 on("click", "[data-fill]", (button) => {
   for (const [name, value] of Object.entries(JSON.parse(button.dataset.fill))) button.form.elements[name].value = value;
 });

@@ -29,10 +29,17 @@ def test_no_route_fails_on_an_empty_or_a_strange_body(site, admin):
     admin.install("p", "class Filter:\n    class Valves(BaseModel):\n        a: int = 1")
     failures = []
     for rule in site.app.url_map.iter_rules():
-        if "POST" in rule.methods and rule.arguments <= {"kind", "id", "own"} and not rule.rule.endswith(("out", "delete")):
+        if (
+            "POST" in rule.methods
+            and rule.arguments <= {"kind", "id", "own"}
+            and not rule.rule.endswith(("out", "delete"))
+        ):
             path = rule.rule.replace("<id>", "p").replace("<any(function, tool):kind>", "function")
             client = admin.api if path.startswith(("/api", "/v1")) else admin.sign_in()
-            for body in ({}, dict.fromkeys(("id", "name", "model", "content", "meta", "email", "access_grants"), [7])):
+            for body in (
+                {},
+                {key: [7] for key in ("id", "name", "model", "content", "meta", "email", "access_grants")},
+            ):
                 if client.post(path, **{"json" if client is admin.api else "data": body}).status_code >= 500:
                     failures.append(path)
     assert failures == []
@@ -43,4 +50,6 @@ def test_a_request_past_the_limit_is_refused_with_or_without_a_length(tmp_path):
         server = stack.enter_context(serving(tmp_path, MAX_REQUEST_MB="1"))
         admin, body = Person.first_admin(connector(stack, base_url=server.url)), b" " * 1_500_000
         responses = [admin.api.post("/api/chat/completions", content=content) for content in (body, iter([body]))]
-        assert [(response.status_code, "MAX_REQUEST_MB" in response.text) for response in responses] == [(413, True)] * 2
+        assert [(response.status_code, "MAX_REQUEST_MB" in response.text) for response in responses] == [
+            (413, True)
+        ] * 2

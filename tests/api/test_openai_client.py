@@ -21,12 +21,17 @@ def test_the_official_client_streaming_and_not(tmp_path, provider):
             whole = client.chat.completions.create(model=model, messages=MESSAGES).choices[0]
             with client.chat.completions.stream(model=model, messages=MESSAGES) as stream:
                 streamed = stream.get_final_completion().choices[0]
-            assert [(c.message.role, c.message.content, c.finish_reason) for c in (whole, streamed)] == [("assistant", text, "stop")] * 2
+            assert [(c.message.role, c.message.content, c.finish_reason) for c in (whole, streamed)] == [
+                ("assistant", text, "stop")
+            ] * 2
 
         with pytest.raises(openai.NotFoundError, match="no model"):
             client.chat.completions.create(model="none", messages=MESSAGES)
         provider.will(Whole({"error": "busy"}, 429), [delta(content="a"), {"error": "broke"}])
         with pytest.raises(openai.RateLimitError, match="busy"):
             client.chat.completions.create(model="big", messages=MESSAGES, stream=True)
-        with pytest.raises(openai.APIError, match="broke"), client.chat.completions.create(model="big", messages=MESSAGES, stream=True) as chunks:
+        with (
+            pytest.raises(openai.APIError, match="broke"),
+            client.chat.completions.create(model="big", messages=MESSAGES, stream=True) as chunks,
+        ):
             list(chunks)

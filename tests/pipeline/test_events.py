@@ -13,7 +13,9 @@ def ask(type):
 
 
 def handler(kind, name, *lines):
-    return f"class {kind}:\n    async def {name}(self, body, __event_emitter__, __event_call__):" + "".join(f"\n        {line}" for line in lines)
+    return f"class {kind}:\n    async def {name}(self, body, __event_emitter__, __event_call__):" + "".join(
+        f"\n        {line}" for line in lines
+    )
 
 
 def pipe(*lines):
@@ -30,10 +32,16 @@ EFFECTS = {
     "both names append": ([emit("message", content="a"), emit("chat:message:delta", content="b")], "ab"),
     "replace": ([emit("message", content="a"), emit("replace", content="b"), emit("message", content="c")], "bc"),
     "chat:message": ([emit("message", content="a"), emit("chat:message", content="b")], "b"),
-    "completion": ([emit("chat:completion", content="a"), emit("chat:completion", **delta(content="b"), sources=[source("s")])], "ab 1 s"),
+    "completion": (
+        [emit("chat:completion", content="a"), emit("chat:completion", **delta(content="b"), sources=[source("s")])],
+        "ab 1 s",
+    ),
     "error": ([emit("chat:message:error", error={"content": "broke"})], "broke"),
     "follow-ups": ([emit("chat:message:follow_ups", follow_ups=["More?"])], "More?"),
-    "one number a source": ([emit("citation", **source("s", "x")), emit("source", **source("t", "y")), emit("source", **source("s", "z"))], "1 s x z 2 t y"),
+    "one number a source": (
+        [emit("citation", **source("s", "x")), emit("source", **source("t", "y")), emit("source", **source("s", "z"))],
+        "1 s x z 2 t y",
+    ),
     "files add": ([emit("files", files=[{"id": "1", "name": name}]) for name in "ab"], "a b"),
     "files replace": ([emit("chat:message:files", files=[{"id": "1", "name": name}]) for name in "ab"], "b"),
     "unknown type": ([emit("confetti"), emit("message", content="a")], "a"),
@@ -50,7 +58,14 @@ def test_what_an_event_leaves_after_a_restart(site, admin, effect):
 
 
 def test_embeds_add_or_replace(admin):
-    admin.install("p", pipe(emit("embeds", embeds=["a"]), emit("chat:message:embeds", embeds=["b"], replace=True), emit("embeds", embeds=["c"])))
+    admin.install(
+        "p",
+        pipe(
+            emit("embeds", embeds=["a"]),
+            emit("chat:message:embeds", embeds=["b"], replace=True),
+            emit("embeds", embeds=["c"]),
+        ),
+    )
     reply = admin.send(model="p").finish()
     assert [admin.get(f"{reply.url}/embeds/{n}").status_code for n in (1, 2, 3)] == [404, 200, 200]
 
@@ -69,7 +84,10 @@ def test_events_keep_their_order_among_chunks(admin):
     assert (admin.send(model="p").finish().text, admin.ask("p", stream=False).text) == ("ab", "ab")
 
 
-@pytest.mark.parametrize("event", ["'text'", "{'type': 'message'}", "{'type': 'embeds', 'data': {'embeds': 'x'}}", "{'type': 'status', 'data': 3}"])
+@pytest.mark.parametrize(
+    "event",
+    ["'text'", "{'type': 'message'}", "{'type': 'embeds', 'data': {'embeds': 'x'}}", "{'type': 'status', 'data': 3}"],
+)
 def test_a_malformed_event_is_dropped_and_logged(admin, caplog, event):
     admin.install("p", pipe(f"await __event_emitter__({event})", "return 'on'"))
     assert admin.send(model="p").finish().text == "on"
@@ -77,7 +95,12 @@ def test_a_malformed_event_is_dropped_and_logged(admin, caplog, event):
 
 
 def test_a_task_that_outlives_its_turn_still_changes_the_message(admin):
-    late = ["async def later():", "    await asyncio.sleep(0.3)", f"    {emit('message', content='!')}", f"    {emit('chat:title', title='Named')}"]
+    late = [
+        "async def later():",
+        "    await asyncio.sleep(0.3)",
+        f"    {emit('message', content='!')}",
+        f"    {emit('chat:title', title='Named')}",
+    ]
     admin.install("f", handler("Filter", "outlet", *late, "self.task = asyncio.create_task(later())"))
     reply = admin.send().finish()
     until(lambda: "Named" in admin.read(reply.chat))

@@ -19,13 +19,19 @@ SECRET_ANSWER = [delta(reasoning_content="it is s3cret"), "the s3", "cret"]
 
 @pytest.mark.parametrize("hook", ["inlet", "request"])
 def test_a_refused_message_never_joins_the_history(admin, provider, hook):
-    admin.install("f", f"class Filter:\n    def {hook}(self, body):\n        if 'bad' in str(body['messages']): raise Exception('No')")
+    admin.install(
+        "f",
+        f"class Filter:\n    def {hook}(self, body):\n        if 'bad' in str(body['messages']): raise Exception('No')",
+    )
     first = admin.send("good").finish()
     admin.send("bad words", after=first)
     until(lambda: f"({hook}): No" in admin.read(first.chat))
     assert "bad words</textarea>" in admin.get(first.chat).text
     admin.send("good again", after=first).finish()
-    assert [[m["content"] for m in r["messages"]] for r in provider.requests] == [["good"], ["good", "fine", "good again"]]
+    assert [[m["content"] for m in r["messages"]] for r in provider.requests] == [
+        ["good"],
+        ["good", "fine", "good again"],
+    ]
 
 
 def test_stopping_before_the_inlets_are_through_is_no_way_round_them(admin, provider, gate):
@@ -135,7 +141,10 @@ def test_hold_shows_nothing_if_the_outlet_raises(admin, provider, stream):
 
 def test_a_held_reply_that_is_stopped_still_passes_its_outlet(admin, provider):
     admin.install("f", REDACT % "pass", "holds_reply")
-    admin.install("p", "class Pipe:\n    async def pipe(self, body, __event_emitter__):\n        yield 's3cret'\n        await __event_emitter__({'type': 'status', 'data': {'description': 'Asleep'}})\n        await asyncio.sleep(999)")
+    admin.install(
+        "p",
+        "class Pipe:\n    async def pipe(self, body, __event_emitter__):\n        yield 's3cret'\n        await __event_emitter__({'type': 'status', 'data': {'description': 'Asleep'}})\n        await asyncio.sleep(999)",
+    )
     reply = admin.send(model="p")
     reply.wait_for("Asleep")
     assert reply.stop().text == "Asleep [cut]"
@@ -151,7 +160,10 @@ def test_without_hold_readers_see_text_first_and_the_page_says_so(admin, provide
 
 
 def test_outlet_changes_to_any_message_are_stored(admin):
-    admin.install("f", "class Filter:\n    def outlet(self, body):\n        for m in body['messages']: m['content'] = m['content'].upper() + '!'")
+    admin.install(
+        "f",
+        "class Filter:\n    def outlet(self, body):\n        for m in body['messages']: m['content'] = m['content'].upper() + '!'",
+    )
     first = admin.send("one").finish()
     admin.send("two", after=first).finish()
     assert all(text in admin.read(first.chat) for text in ("ONE!!", "FINE!!", "TWO!"))
@@ -166,7 +178,10 @@ def test_a_stream_hook_that_fails_on_a_chunk_without_text_is_only_logged(admin, 
 
 
 def test_hooks_see_a_presets_parameters_but_not_its_system_prompt(admin, provider):
-    admin.install("f", "class Filter:\n    def request(self, body, __model__): body['seen'] = [body['seed'], 'Serve' in str([body, __model__])]")
+    admin.install(
+        "f",
+        "class Filter:\n    def request(self, body, __model__): body['seen'] = [body['seed'], 'Serve' in str([body, __model__])]",
+    )
     admin.set_model("helper", "big", params={"system": "Serve {{USER_NAME}}", "seed": 7})
     admin.ask("helper")
     assert (provider.requests[0]["seen"], provider.requests[0]["messages"][0]["content"]) == ([7, False], "Serve Admin")

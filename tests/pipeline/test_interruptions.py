@@ -12,7 +12,9 @@ BLOCKERS = {
     "awaiting": "async def pipe(self, body):\n        yield 'so far'\n        await asyncio.sleep(999)",
     "loop-bound": "def pipe(self, body):\n        self.x = 1\n        yield 'so far'\n        {wait}",
 }
-quick_limits = pytest.mark.settings(plugin_timeout=0.5, provider_timeout=0.5, plugin_load_timeout=2, model_list_timeout=1)
+quick_limits = pytest.mark.settings(
+    plugin_timeout=0.5, provider_timeout=0.5, plugin_load_timeout=2, model_list_timeout=1
+)
 
 
 def blocker(kind, gate):
@@ -75,7 +77,10 @@ def test_a_stopped_pipe_adds_nothing_later_and_is_closed(admin, gate, tmp_path):
 
 def test_a_client_that_leaves_ends_the_turn(admin, provider, tmp_path):
     seen = tmp_path / "seen"
-    admin.install("f", f"import pathlib\nclass Filter:\n    def outlet(self, body): pathlib.Path({str(seen)!r}).write_text(body['messages'][-1]['content'])")
+    admin.install(
+        "f",
+        f"import pathlib\nclass Filter:\n    def outlet(self, body): pathlib.Path({str(seen)!r}).write_text(body['messages'][-1]['content'])",
+    )
     provider.will(["so far", SILENCE])
     body = {"model": "big", "stream": True, "messages": [{"role": "user", "content": "x"}]}
     with admin.api.stream("POST", "/v1/chat/completions", json=body):
@@ -94,7 +99,10 @@ def test_a_silent_pipe_runs_out_of_time(admin, gate, kind, stream):
 
 @quick_limits
 def test_the_limit_is_on_silence_not_on_length(admin):
-    admin.install("p", "class Pipe:\n    async def pipe(self, body):\n        for _ in range(40):\n            await asyncio.sleep(0.02)\n            yield 'a'")
+    admin.install(
+        "p",
+        "class Pipe:\n    async def pipe(self, body):\n        for _ in range(40):\n            await asyncio.sleep(0.02)\n            yield 'a'",
+    )
     assert admin.ask("p").text == "a" * 40
 
 
@@ -117,7 +125,9 @@ def test_a_stuck_outlet_does_not_keep_the_next_from_running(admin, gate):
 
 @quick_limits
 def test_source_that_never_finishes_loading_is_refused_with_its_line(admin, gate):
-    response = admin.api.post("/api/v1/functions/create", json={"id": "p", "name": "p", "content": f"import time\n{gate.wait}"})
+    response = admin.api.post(
+        "/api/v1/functions/create", json={"id": "p", "name": "p", "content": f"import time\n{gate.wait}"}
+    )
     assert response.json()["detail"] == "Line 2: Loading did not finish in 2 s."
 
 

@@ -33,12 +33,22 @@ def test_prose_and_protocol(items, text):
     assert text_of(items) == text
 
 
-@pytest.mark.parametrize("item", [{"error": {"detail": "no"}}, PlainTextResponse("no", 503), {"type": "response.failed", "response": {"error": "no"}}])
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"error": {"detail": "no"}},
+        PlainTextResponse("no", 503),
+        {"type": "response.failed", "response": {"error": "no"}},
+    ],
+)
 def test_errors(item):
     with pytest.raises(StreamError, match=r": no$"):
         text_of([item])
 
 
 def test_a_dict_that_is_yielded_again_and_again(admin):
-    admin.install("p", f"class Pipe:\n    async def pipe(self, body):\n        d = {delta()}\n        for c in 'abc':\n            d['choices'][0]['delta']['content'] = c\n            yield d")
+    admin.install(
+        "p",
+        f"class Pipe:\n    async def pipe(self, body):\n        d = {delta()}\n        for c in 'abc':\n            d['choices'][0]['delta']['content'] = c\n            yield d",
+    )
     assert admin.ask("p").text == "abc"

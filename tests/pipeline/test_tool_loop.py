@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.provider import Whole, call, delta
 
-KIT = '''
+KIT = """
     from fastapi.responses import HTMLResponse
     class Tools:
         class Valves(BaseModel):
@@ -24,7 +24,7 @@ KIT = '''
             page = HTMLResponse("<b>hi</b>", headers={"Content-Disposition": "inline"})
             plain = HTMLResponse("<b>hi</b>")
             return {"page": page, "both": (page, {"n": 1}), "html": plain, "image": "data:image/png;base64,AA"}[what]
-'''
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -51,7 +51,9 @@ def test_a_toolkit_with_valves_and_events_runs_either_way(admin, member, provide
 
 
 def test_a_prompted_call_that_fails_goes_back_with_its_cause(admin, provider):
-    provider.will(['{"name": "rank"}'], ['{"tool_calls": [{"name": "repeat", "parameters": {"times": '], ['{"name": "repeat"}'])
+    provider.will(
+        ['{"name": "rank"}'], ['{"tool_calls": [{"name": "repeat", "parameters": {"times": '], ['{"name": "repeat"}']
+    )
     admin.ask(tool_ids=["kit"], params={"function_calling": "legacy"})
     assert all(text in provider.prompt for text in ("required argument: pairs", "not valid JSON", "Result: abab"))
 
@@ -129,7 +131,9 @@ def test_citation_makes_a_source_unless_the_call_emitted_its_own(admin, provider
     ids=["enabled", "unknown", "reported"],
 )
 def test_a_pipes_call_is_run_only_if_it_is_ours_and_open(admin, frames, asked_again):
-    admin.install("p", f"class Pipe:\n    def pipe(self, body): return 'again' if len(body['messages']) > 1 else {frames}")
+    admin.install(
+        "p", f"class Pipe:\n    def pipe(self, body): return 'again' if len(body['messages']) > 1 else {frames}"
+    )
     text = admin.send(model="p", on=["tool:kit"]).finish().text
     assert (text.endswith("again"), "Arguments" in text) == (asked_again, True)
 
@@ -172,9 +176,17 @@ DIALECTS = {
         [piece("eat", A, index=0)],
         [piece("repeat", B, index=1, id="y")],
     ],
-    "vllm: no id, and an empty one later": [[piece("repeat", index=0)], [piece(None, A, index=0, id="")], [piece("repeat", B, index=1)]],
+    "vllm: no id, and an empty one later": [
+        [piece("repeat", index=0)],
+        [piece(None, A, index=0, id="")],
+        [piece("repeat", B, index=1)],
+    ],
     "gemini: no index, no id": [[piece("repeat", A, id=""), piece("repeat", B, id="")]],
-    "gemini: no index, arguments in pieces": [[piece("repeat", A[:5], id="x")], [piece(None, A[5:])], [piece("repeat", B, id="y")]],
+    "gemini: no index, arguments in pieces": [
+        [piece("repeat", A[:5], id="x")],
+        [piece(None, A[5:])],
+        [piece("repeat", B, id="y")],
+    ],
     "gateway: id and name repeated": [
         [piece("repeat", A[:5], index=1, id="x")],
         [piece("repeat", A[5:], index=1, id="x")],
@@ -189,12 +201,17 @@ def test_however_calls_are_streamed(admin, provider, dialect):
     admin.ask(tool_ids=["kit"])
     _, asked, *answered = provider.requests[1]["messages"]
     ids = [one["id"] for one in asked["tool_calls"]]
-    assert ([(m["tool_call_id"], m["content"]) for m in answered], len(set(ids))) == ([(ids[0], "aa"), (ids[1], "bb")], 2)
+    assert ([(m["tool_call_id"], m["content"]) for m in answered], len(set(ids))) == (
+        [(ids[0], "aa"), (ids[1], "bb")],
+        2,
+    )
 
 
 def test_signatures_and_reasoning_go_back_as_they_came(admin, provider):
     signature = {"google": {"thought_signature": "sig"}}
-    thoughts = [{"type": "reasoning.text", "index": 0, **fields} for fields in ({"text": "Hm"}, {"text": "m", "signature": "s"})]
+    thoughts = [
+        {"type": "reasoning.text", "index": 0, **fields} for fields in ({"text": "Hm"}, {"text": "m", "signature": "s"})
+    ]
     frames = [delta(reasoning_details=[thought], reasoning_content=thought["text"]) for thought in thoughts]
     provider.will([*frames, call("repeat", {}), delta(tool_calls=[{"extra_content": signature}])])
     admin.send("next", after=admin.send(on=["tool:kit"]).finish()).finish()

@@ -64,9 +64,16 @@ def test_frontmatter_that_cannot_be_read_as_meant(head, warning):
 
 def test_the_page_warns_and_links_only_web_addresses(admin):
     head = '"""\nauthor: A\nauthor_url: javascript:alert(1)\ngit_url: https://example.com/r\n"""\n'
-    admin.post("/admin/plugins/new", {"id": "p", "name": "p", "content": head + "class Pipe:\n    def pipe(self, body, user): ..."})
+    admin.post(
+        "/admin/plugins/new",
+        {"id": "p", "name": "p", "content": head + "class Pipe:\n    def pipe(self, body, user): ..."},
+    )
     page = admin.get("/admin/plugins/function/p").text
-    assert ('href="javascript' in page, 'href="https://example.com/r"' in page, "parameter “user”" in page) == (False, True, True)
+    assert ('href="javascript' in page, 'href="https://example.com/r"' in page, "parameter “user”" in page) == (
+        False,
+        True,
+        True,
+    )
 
 
 def test_a_helper_named_request_is_no_hook(admin):
@@ -84,7 +91,10 @@ def test_a_running_turn_keeps_its_version_which_then_unloads(admin, gate):
     def threads():
         return [thread for thread in threading.enumerate() if thread.name == "function_versioned"]
 
-    admin.install("versioned", f"class Pipe:\n    async def pipe(self, body):\n        {gate.wait}\n        await asyncio.sleep(0.01)\n        return 'old'")
+    admin.install(
+        "versioned",
+        f"class Pipe:\n    async def pipe(self, body):\n        {gate.wait}\n        await asyncio.sleep(0.01)\n        return 'old'",
+    )
     with ThreadPoolExecutor() as pool:
         running = pool.submit(admin.ask, "versioned")
         until(gate.reached.exists)
@@ -101,9 +111,15 @@ def test_plugins_have_the_secret_key_and_nothing_of_flask(site, admin):
 
 
 def test_the_request_of_a_pages_turn_has_a_token_that_works(site, admin, member):
-    admin.install("p", "class Pipe:\n    def pipe(self, body, __request__): return f\"`{__request__.state.token.credentials}` {__request__.cookies}\"")
+    admin.install(
+        "p",
+        'class Pipe:\n    def pipe(self, body, __request__): return f"`{__request__.state.token.credentials}` {__request__.cookies}"',
+    )
     token, cookies = member.send(model="p").finish().text.split()
-    assert (site.connect().get("/api/v1/auths/", headers={"Authorization": f"Bearer {token}"}).json()["name"], cookies) == ("Member", "{}")
+    assert (
+        site.connect().get("/api/v1/auths/", headers={"Authorization": f"Bearer {token}"}).json()["name"],
+        cookies,
+    ) == ("Member", "{}")
 
 
 @pytest.mark.parametrize("name", gallery.STARTERS)
@@ -111,4 +127,8 @@ def test_starters_save_as_their_type_without_warnings(admin, name):
     page = admin.post("/admin/plugins/new", {"content": gallery.starters()[name]}).headers["HX-Redirect"]
     admin.post(f"{page}/everyone")
     html = admin.get(page).text
-    assert (f'"badge">{name.capitalize()}<' in html, "notice warning" in html, admin.ask().text) == (True, False, "fine")
+    assert (f'"badge">{name.capitalize()}<' in html, "notice warning" in html, admin.ask().text) == (
+        True,
+        False,
+        "fine",
+    )

@@ -1,3 +1,4 @@
+import itertools
 import json
 
 from hypothesis import given, settings
@@ -17,7 +18,7 @@ def test_frames_survive_any_line_end_and_any_cuts(texts, end, cuts):
     frames = [{"text": text} for text in texts]
     wire = "".join(f": ping{end}data: {json.dumps(frame, ensure_ascii=False)}{end}{end}" for frame in frames).encode()
     edges = [0, *sorted(cuts), len(wire) + 300]
-    assert read(*(wire[start:stop] for start, stop in zip(edges, edges[1:], strict=False))) == frames
+    assert read(*(wire[start:stop] for start, stop in itertools.pairwise(edges))) == frames
 
 
 def test_a_value_over_several_data_lines():

@@ -25,7 +25,9 @@ def test_nothing_active_gets_through(text):
     assert not re.search(r"(?i)<(script|form|button)|hx-|data[-:]| id=|style=|onclick|toast|javascript:| src=", tags)
 
 
-@pytest.mark.parametrize("text", ["Use List<String> here", "<answer>42</answer>", "It costs $5 or $10", "See setup.py and [2]"])
+@pytest.mark.parametrize(
+    "text", ["Use List<String> here", "<answer>42</answer>", "It costs $5 or $10", "See setup.py and [2]"]
+)
 def test_text_that_only_looks_like_markup_stays(text):
     assert words(render(text)) == text
 
@@ -33,8 +35,14 @@ def test_text_that_only_looks_like_markup_stays(text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("<details>\n<summary>More</summary>\n**bold**\n</details>", r"<details>\s*<summary>More</summary>\s*<p><strong>bold"),
-        ('<details type="reasoning" done="true">\n<summary>Thought</summary>\n> hm\n</details>', r'class="reasoning">.*<blockquote>'),
+        (
+            "<details>\n<summary>More</summary>\n**bold**\n</details>",
+            r"<details>\s*<summary>More</summary>\s*<p><strong>bold",
+        ),
+        (
+            '<details type="reasoning" done="true">\n<summary>Thought</summary>\n> hm\n</details>',
+            r'class="reasoning">.*<blockquote>',
+        ),
         ("<think>a\n\n- b\n</think>\nanswer", r"<li>b</li>.*</details><p>answer"),
         ("`<think>`", r"<code>&lt;think&gt;</code>"),
         ("<video>\n/api/v1/files/a-1/content\n</video>", r'<video [^>]*src="/api/v1/files/a-1/content"'),
@@ -63,7 +71,15 @@ def shown(pieces, has_time):
     return "".join(blocks), sent
 
 
-BLOCKS = ["# Title", "Some *words*\nand more", "1. a\n\n2. b", "```py\nx = 1\n\ny = 2\n```", "| a |\n|---|\n| 1 |", "> q", "<think>\na\n\nb\n</think>"]
+BLOCKS = [
+    "# Title",
+    "Some *words*\nand more",
+    "1. a\n\n2. b",
+    "```py\nx = 1\n\ny = 2\n```",
+    "| a |\n|---|\n| 1 |",
+    "> q",
+    "<think>\na\n\nb\n</think>",
+]
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -74,7 +90,10 @@ def test_streamed_in_any_pieces_it_is_what_a_reload_shows(blocks, size):
     assert html.split() == render(text).split()
 
 
-@pytest.mark.parametrize(("start", "word"), [("```py\n", "x = 1\n"), ("| a |\n|---|\n", "| 1 |\n"), ("", "word "), ("", "- item\n\n"), ("<think>", "hm\n\n")])
+@pytest.mark.parametrize(
+    ("start", "word"),
+    [("```py\n", "x = 1\n"), ("| a |\n|---|\n", "| 1 |\n"), ("", "word "), ("", "- item\n\n"), ("<think>", "hm\n\n")],
+)
 def test_bytes_sent_grow_in_line_with_one_long_block(start, word):
     short, long = (shown([start, *[word] * count], has_time=False)[1] for count in (300, 3000))
     assert long < 15 * short

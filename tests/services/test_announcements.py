@@ -46,7 +46,10 @@ def test_an_event_plugin_hears_each_event_that_the_docs_list(site, provider, tmp
 
 
 def test_a_slow_listener_holds_nothing_up(admin, gate):
-    admin.install("ear", f"class Event:\n    def event(self, event, __event_name__):\n        if __event_name__ == 'chat.created': {gate.wait}")
+    admin.install(
+        "ear",
+        f"class Event:\n    def event(self, event, __event_name__):\n        if __event_name__ == 'chat.created': {gate.wait}",
+    )
     assert admin.send().finish().text == "fine"
     until(gate.reached.exists)
     gate.open()

@@ -47,9 +47,15 @@ def test_too_big_and_empty_files_are_refused(admin):
 
 
 def test_a_pdfs_text_reaches_a_request_hook_and_then_the_model(admin, provider):
-    admin.install("f", "class Filter:\n    def request(self, body): body['seen'] = 'Sales rose' in body['messages'][-1]['content']")
+    admin.install(
+        "f",
+        "class Filter:\n    def request(self, body): body['seen'] = 'Sales rose' in body['messages'][-1]['content']",
+    )
     admin.ask(prompt="Sum up", files=[{"type": "file", "id": admin.upload("q3.pdf", pdf_with("Sales rose"))["id"]}])
-    assert (provider.requests[0]["seen"], provider.prompt) == (True, '<attachment name="q3.pdf">\nSales rose\n</attachment>\n\nSum up')
+    assert (provider.requests[0]["seen"], provider.prompt) == (
+        True,
+        '<attachment name="q3.pdf">\nSales rose\n</attachment>\n\nSum up',
+    )
 
 
 def test_plugins_get_the_whole_chats_files_and_images_go_into_the_message(admin):
@@ -61,8 +67,13 @@ def test_plugins_get_the_whole_chats_files_and_images_go_into_the_message(admin)
                 return f"`{json.dumps([files, body['messages'][0]['content'][1]['image_url']['url'][:15]])}`"
     """
     admin.install("p", source)
-    first = admin.send(model="p", file_ids=[admin.upload(*file)["id"] for file in (("../a.txt", b"one"), ("photo", PNG))]).finish()
-    assert json.loads(admin.send(model="p", after=first).finish().text) == [[["a.txt", "one", "one"]], "data:image/png;"]
+    first = admin.send(
+        model="p", file_ids=[admin.upload(*file)["id"] for file in (("../a.txt", b"one"), ("photo", PNG))]
+    ).finish()
+    assert json.loads(admin.send(model="p", after=first).finish().text) == [
+        [["a.txt", "one", "one"]],
+        "data:image/png;",
+    ]
 
 
 def test_a_client_cannot_hand_plugins_a_path(admin):
@@ -71,7 +82,15 @@ def test_a_client_cannot_hand_plugins_a_path(admin):
     assert admin.ask("p", files=[forged]).json() == [{"type": "text", "name": "a", "content": "b"}]
 
 
-@pytest.mark.parametrize(("name", "served_as"), [("a.js", "text/plain"), ("a.html", "text/plain"), ("a.svg", "image/svg+xml"), ("a.wasm", "application/octet-stream")])
+@pytest.mark.parametrize(
+    ("name", "served_as"),
+    [
+        ("a.js", "text/plain"),
+        ("a.html", "text/plain"),
+        ("a.svg", "image/svg+xml"),
+        ("a.wasm", "application/octet-stream"),
+    ],
+)
 def test_an_upload_is_served_inert(admin, name, served_as):
     headers = admin.get(f"/api/v1/files/{admin.upload(name, b'alert(1)')['id']}/content/{name}").headers
     policy = headers["Content-Security-Policy"]

@@ -9,7 +9,15 @@ from app.store.tables import Base
 
 def test_the_migrations_make_the_tables(site):
     with site.services.database.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+        assert (
+            compare_metadata(
+                MigrationContext.configure(
+                    connection, opts={"include_name": lambda name, *_: not (name or "").startswith("search_")}
+                ),
+                Base.metadata,
+            )
+            == []
+        )
 
 
 def test_another_key_is_refused_at_start(site):

@@ -13,7 +13,9 @@ ACCOUNT = {"name": "A", "email": "a@example.com", "password": PASSWORD}
 
 def routes(site, **values):
     for rule in site.app.url_map.iter_rules():
-        path = re.sub(r"<(?:[^>]*:)?(\w+)>", lambda name: values.get(name[1], "function" if name[1] == "kind" else "1"), rule.rule)
+        path = re.sub(
+            r"<(?:[^>]*:)?(\w+)>", lambda name: values.get(name[1], "function" if name[1] == "kind" else "1"), rule.rule
+        )
         if rule.endpoint != "static":
             yield from ((method, path, rule) for method in rule.methods - {"HEAD", "OPTIONS"})
 
@@ -36,25 +38,39 @@ def test_a_member_gets_to_nothing_of_the_admins(site, member):
 @pytest.mark.parametrize("role", ["user", "admin"])
 def test_nobody_gets_to_anothers_records(site, admin, member, role):
     file_id, reply = member.upload("a.txt", b"private")["id"], member.send("private").finish()
-    other, ids = admin.add("Other", role), {"chat_id": reply.chat_id, "message_id": reply.url.split("/")[-1], "file_id": file_id}
+    other, ids = (
+        admin.add("Other", role),
+        {"chat_id": reply.chat_id, "message_id": reply.url.split("/")[-1], "file_id": file_id},
+    )
     tried = [
         (path, (other.api if path.startswith("/api") else other.sign_in()).request(method, path).status_code)
         for method, path, rule in routes(site, **ids)
         if rule.arguments & ids.keys()
     ]
     assert (len(tried) > 15, [item for item in tried if item[1] != 404]) == (True, [])
-    named = [{"chat_id": ids["chat_id"]}, {"id": ids["message_id"]}, {"files": [{"id": file_id}]}, {"files": [{"file": {"id": file_id}}]}]
+    named = [
+        {"chat_id": ids["chat_id"]},
+        {"id": ids["message_id"]},
+        {"files": [{"id": file_id}]},
+        {"files": [{"file": {"id": file_id}}]},
+    ]
     assert [other.ask(**extra).status for extra in named] == [404] * 4
     forms = [{"chat_id": reply.chat_id}, {"message_id": reply.chat_id}, {"file_ids": file_id}]
     assert [other.post("/messages", {"text": "x", "model": "big"} | form).status_code for form in forms] == [404] * 3
-    assert (other.ask(chat_id="only a label").status, member.ask(chat_id=reply.chat_id).status, reply.text) == (200, 200, "fine")
+    assert (other.ask(chat_id="only a label").status, member.ask(chat_id=reply.chat_id).status, reply.text) == (
+        200,
+        200,
+        "fine",
+    )
 
 
 def test_forms_need_the_csrf_token_and_the_api_ignores_other_sites_cookies(admin):
     browser, body = admin.sign_in(), {"model": "big", "messages": [{"role": "user", "content": "x"}]}
     assert browser.post("/admin/plugins/examples", headers={"X-CSRFToken": "wrong"}).status_code == 400
     origins = ["http://localhost", "http://example.com", "null"]
-    assert [browser.post("/api/v1/chat/completions", json=body, headers={"Origin": o}).status_code for o in origins] == [200, 401, 401]
+    assert [
+        browser.post("/api/v1/chat/completions", json=body, headers={"Origin": o}).status_code for o in origins
+    ] == [200, 401, 401]
     assert browser.get("/api/v1/functions/export").status_code == 401
 
 
@@ -67,23 +83,36 @@ def test_signing_out_ends_the_cookie_on_the_server(site, admin):
 
 def test_guessing_passwords_is_limited(site, admin, member):
     def attempt(person, password):
-        return site.connect().post("/api/v1/auths/signin", json={"email": person.email, "password": password}).status_code
+        return (
+            site.connect().post("/api/v1/auths/signin", json={"email": person.email, "password": password}).status_code
+        )
 
     assert [attempt(member, "wrong") for _ in range(11)] == [401] * 10 + [429]
     assert (attempt(member, PASSWORD), attempt(admin, PASSWORD)) == (429, 200)
 
 
-@pytest.mark.parametrize(("wanted", "reached"), [("/admin/team", "/admin/team"), ("//example.com", "/"), ("/\\example.com", "/")])
+@pytest.mark.parametrize(
+    ("wanted", "reached"), [("/admin/team", "/admin/team"), ("//example.com", "/"), ("/\\example.com", "/")]
+)
 def test_sign_in_leads_on_only_within_penstock(site, admin, wanted, reached):
     browser = site.connect()
     take_csrf_token(browser, "/login")
-    assert browser.post("/login", params={"next": wanted}, data={"email": admin.email.upper(), "password": PASSWORD}).headers["Location"] == reached
+    assert (
+        browser.post(
+            "/login", params={"next": wanted}, data={"email": admin.email.upper(), "password": PASSWORD}
+        ).headers["Location"]
+        == reached
+    )
 
 
-@pytest.mark.parametrize("headers", [{"Host": "example.com"}, {"X-Forwarded-For": "127.0.0.1"}, {"Origin": "http://example.com"}])
+@pytest.mark.parametrize(
+    "headers", [{"Host": "example.com"}, {"X-Forwarded-For": "127.0.0.1"}, {"Origin": "http://example.com"}]
+)
 def test_set_up_from_elsewhere_takes_the_printed_token_once(site, headers):
     client, token = site.connect(headers=headers), site.services.accounts.setup_token
-    assert [client.post(f"/api/v1/auths/signup?token={t}", json=ACCOUNT).status_code for t in ("", "é", token, token)] == [403, 403, 200, 403]
+    assert [
+        client.post(f"/api/v1/auths/signup?token={t}", json=ACCOUNT).status_code for t in ("", "é", token, token)
+    ] == [403, 403, 200, 403]
 
 
 @pytest.mark.settings(webui_admin_email="a@example.com", webui_admin_password=PASSWORD)

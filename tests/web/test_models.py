@@ -15,8 +15,15 @@ def test_a_model_for_admins_only_holds_everywhere_but_through_its_preset(admin, 
 
 
 def test_a_preset_from_the_form_as_the_default(admin, member, provider):
-    admin.install("f", "class Filter:\n    toggle = True\n    def inlet(self, body): body['filtered'] = True", "-is_global")
-    form = {"name": "My Helper", "base_model_id": "small", "system": "{{USER_NAME}} on {{CURRENT_DATE}}", "temperature": "0.5"}
+    admin.install(
+        "f", "class Filter:\n    toggle = True\n    def inlet(self, body): body['filtered'] = True", "-is_global"
+    )
+    form = {
+        "name": "My Helper",
+        "base_model_id": "small",
+        "system": "{{USER_NAME}} on {{CURRENT_DATE}}",
+        "temperature": "0.5",
+    }
     admin.post("/admin/models/edit", form | {"more": '{"seed": 7}', "filterIds": "f", "defaultFilterIds": "f"})
     admin.post("/admin/models/default", {"default": "my-helper"})
     assert 'name="model" value="my-helper"' in member.get("/").text
@@ -27,7 +34,10 @@ def test_a_preset_from_the_form_as_the_default(admin, member, provider):
     assert "1 model" in admin.read("/admin/plugins")
 
 
-@pytest.mark.parametrize(("form", "problem"), [({"more": "{"}, "not valid JSON"), ({"top_p": "2"}, "less than or equal to 1"), ({"id": "big"}, "is taken")])
+@pytest.mark.parametrize(
+    ("form", "problem"),
+    [({"more": "{"}, "not valid JSON"), ({"top_p": "2"}, "less than or equal to 1"), ({"id": "big"}, "is taken")],
+)
 def test_a_refused_preset_keeps_what_was_typed(admin, form, problem):
     response = admin.post("/admin/models/edit", {"name": "H", "base_model_id": "small", "system": "Long prompt"} | form)
     assert (response.status_code, problem in response.text, "Long prompt" in response.text) == (422, True, True)
@@ -42,7 +52,12 @@ def test_a_connection_that_is_down_costs_only_its_own_models(admin):
 
 def test_typed_ids_a_prefix_and_a_key_that_stays_secret(site, admin):
     with Provider() as other:
-        form = {"name": "Other", "base_url": f" {other.url}/chat/completions ", "model_ids": "big, org/x", "prefix": "o"}
+        form = {
+            "name": "Other",
+            "base_url": f" {other.url}/chat/completions ",
+            "model_ids": "big, org/x",
+            "prefix": "o",
+        }
         admin.post("/admin/connections/new", form | {"api_key": "sk-secret-1\n"})
         page = f"/admin/connections/{site.services.snapshots.current().providers[-1].id}"
         admin.post(page, form)

@@ -36,7 +36,12 @@ SOURCE = """
                 raise OSError(f"cannot get /?key={self.valves.api_key}")
             return json.dumps(self.valves.model_dump(mode="json") | {"hidden": self.valves.hidden.get_secret_value()})
 """
-SECRETS = {"api_key": "sk-secret-1", "hidden": "sk-secret-2", "pin": "sk-secret-3", "login": '{"password": "sk-secret-4"}'}
+SECRETS = {
+    "api_key": "sk-secret-1",
+    "hidden": "sk-secret-2",
+    "pin": "sk-secret-3",
+    "login": '{"password": "sk-secret-4"}',
+}
 
 
 @pytest.fixture(autouse=True)
@@ -61,27 +66,51 @@ def test_every_kind_of_field_reaches_the_plugin(admin):
 
 
 def test_only_what_was_changed_is_stored_and_reset_removes_it(admin):
-    submit(admin, name="a", prompt="\r\nline one\r\nline two", limit="4", on=["false", "true"], maybe="", tags=["", "t"], ports="80")
+    submit(
+        admin,
+        name="a",
+        prompt="\r\nline one\r\nline two",
+        limit="4",
+        on=["false", "true"],
+        maybe="",
+        tags=["", "t"],
+        ports="80",
+    )
     assert stored(admin) == {"limit": 4}
     assert 'value="3"' in admin.post(f"{FORM}/reset?name=limit").text
     assert stored(admin) == {}
 
 
-@pytest.mark.parametrize(("name", "text", "problem"), [("limit", "10", "less than or equal to 9"), ("nested", "{", "not valid JSON"), ("ports", "1\nx", "valid integer")])
+@pytest.mark.parametrize(
+    ("name", "text", "problem"),
+    [("limit", "10", "less than or equal to 9"), ("nested", "{", "not valid JSON"), ("ports", "1\nx", "valid integer")],
+)
 def test_an_error_stands_beside_its_field_and_nothing_changes(admin, name, text, problem):
     response = submit(admin, name="typed", **{name: text})
     about = re.search(rf'id="valve-{name}-about">(.*?)</div>', response.text, re.S)[1]
-    assert (response.status_code, problem in about, 'value="typed"' in response.text, stored(admin)) == (422, True, True, {})
+    assert (response.status_code, problem in about, 'value="typed"' in response.text, stored(admin)) == (
+        422,
+        True,
+        True,
+        {},
+    )
 
 
 def test_a_secret_is_never_sent_back_and_survives_a_form_without_it(site, admin):
-    pages = [submit(admin, **SECRETS), submit(admin, limit="0", pin="sk-secret-5"), submit(admin, limit="2", api_key=""), admin.get(FORM)]
+    pages = [
+        submit(admin, **SECRETS),
+        submit(admin, limit="0", pin="sk-secret-5"),
+        submit(admin, limit="2", api_key=""),
+        admin.get(FORM),
+    ]
     assert [page.status_code for page in pages] == [200, 422, 200, 200]
     assert not any(re.search("sk-secret|default-from", page.text) for page in pages)
     assert (words(pages[-1].text).count("Saved · Replace · Clear"), 'value="5"' in pages[-1].text) == (4, True)
     site.restart()
     seen = admin.ask("p").json()
-    assert [seen["api_key"], seen["hidden"], seen["pin"], seen["login"]["password"]] == [f"sk-secret-{n}" for n in "1234"]
+    assert [seen["api_key"], seen["hidden"], seen["pin"], seen["login"]["password"]] == [
+        f"sk-secret-{n}" for n in "1234"
+    ]
     assert not any(b"sk-secret" in path.read_bytes() for path in site.settings.data_dir.glob("penstock.db*"))
 
 

@@ -15,6 +15,8 @@ def upgrade() -> None:
         sa.Column("email", sa.Text(), nullable=False),
         sa.Column("password_hash", sa.Text(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("is_active", sa.Boolean(), nullable=False),
+        sa.Column("system_prompt", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_account")),
@@ -57,6 +59,11 @@ def upgrade() -> None:
         sa.Column("meta", sa.JSON(), nullable=False),
         sa.Column("traits", sa.JSON(), nullable=False),
         sa.Column("sealed_valves", sa.Text(), nullable=False),
+        sa.Column("model_valves", sa.JSON(), nullable=False),
+        sa.Column("needs", sa.JSON(), nullable=False),
+        sa.Column("warnings", sa.JSON(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("file_name", sa.Text(), nullable=True),
         sa.Column("is_active", sa.Boolean(), nullable=False),
         sa.Column("is_global", sa.Boolean(), nullable=False),
         sa.Column("is_required", sa.Boolean(), nullable=False),
@@ -85,6 +92,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "chat",
+        sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
@@ -92,17 +100,27 @@ def upgrade() -> None:
         sa.Column("switches", sa.JSON(), nullable=False),
         sa.Column("leaf_id", sa.Text(), nullable=True),
         sa.Column("returned", sa.JSON(), nullable=False),
+        sa.Column("system_prompt", sa.Text(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("archived", sa.Boolean(), nullable=False),
+        sa.Column("share_id", sa.Text(), nullable=True),
+        sa.Column("shared_leaf_id", sa.Text(), nullable=True),
+        sa.Column("terms", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["user_id"], ["account.id"], name=op.f("fk_chat_user_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_chat")),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_chat")),
+        sa.UniqueConstraint("id", name=op.f("uq_chat_id")),
+        sa.UniqueConstraint("share_id", name=op.f("uq_chat_share_id")),
     )
-    op.create_index(op.f("ix_chat_user_id"), "chat", ["user_id", "updated_at"], unique=False)
+    op.create_index(op.f("ix_chat_user_id"), "chat", ["user_id", "archived", "pinned", "updated_at"], unique=False)
     op.create_table(
         "credential",
         sa.Column("token_hash", sa.Text(), nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
-        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["user_id"], ["account.id"], name=op.f("fk_credential_user_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("token_hash", name=op.f("pk_credential")),
     )
@@ -122,16 +140,63 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_file_user_id"), "file", ["user_id"], unique=False)
     op.create_table(
-        "user_valves",
-        sa.Column("user_id", sa.Text(), nullable=False),
+        "link",
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=True),
+        sa.Column("made_by", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["made_by"], ["account.id"], name=op.f("fk_link_made_by"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["user_id"], ["account.id"], name=op.f("fk_link_user_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("token_hash", name=op.f("pk_link")),
+    )
+    op.create_table(
+        "plugin_health",
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("plugin_id", sa.Text(), nullable=False),
+        sa.Column("hooks", sa.JSON(), nullable=False),
+        sa.Column("log", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["kind", "plugin_id"], ["plugin.kind", "plugin.id"], name=op.f("fk_plugin_health_kind"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("kind", "plugin_id", name=op.f("pk_plugin_health")),
+    )
+    op.create_table(
+        "plugin_version",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("plugin_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["kind", "plugin_id"], ["plugin.kind", "plugin.id"], name=op.f("fk_plugin_version_kind"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("kind", "plugin_id", "number", name=op.f("pk_plugin_version")),
+    )
+    op.create_table(
+        "usage",
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("model_id", sa.Text(), nullable=False),
+        sa.Column("messages", sa.BigInteger(), nullable=False),
+        sa.Column("input_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("output_tokens", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["account.id"], name=op.f("fk_usage_user_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("day", "user_id", "model_id", name=op.f("pk_usage")),
+    )
+    op.create_table(
+        "user_valves",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("plugin_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("sealed", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["kind", "plugin_id"], ["plugin.kind", "plugin.id"], name=op.f("fk_user_valves_kind"), ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(["user_id"], ["account.id"], name=op.f("fk_user_valves_user_id"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("user_id", "kind", "plugin_id", name=op.f("pk_user_valves")),
+        sa.PrimaryKeyConstraint("kind", "plugin_id", "user_id", name=op.f("pk_user_valves")),
     )
     op.create_table(
         "message",
@@ -148,6 +213,9 @@ def upgrade() -> None:
         sa.Column("html", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("finished_at", sa.Double(), nullable=True),
+        sa.Column("worker", sa.Text(), nullable=True),
+        sa.Column("extra", sa.JSON(), nullable=False),
+        sa.Column("terms", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["chat_id"], ["chat.id"], name=op.f("fk_message_chat_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("number", name=op.f("pk_message")),
         sa.UniqueConstraint("chat_id", "id", name=op.f("uq_message_chat_id")),
@@ -155,4 +223,36 @@ def upgrade() -> None:
     op.create_index(op.f("ix_message_chat_id"), "message", ["chat_id", "parent_id"], unique=False)
     op.create_index(op.f("ix_message_id"), "message", ["id"], unique=False)
     op.create_index(op.f("ix_message_state"), "message", ["state"], unique=False)
+    op.create_table(
+        "trace",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("chat_id", sa.Text(), nullable=True),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("model_id", sa.Text(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("data", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["chat_id"], ["chat.id"], name=op.f("fk_trace_chat_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["user_id"], ["account.id"], name=op.f("fk_trace_user_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_trace")),
+    )
+    op.create_index(op.f("ix_trace_chat_id"), "trace", ["chat_id"], unique=False)
+    op.create_index(op.f("ix_trace_created_at"), "trace", ["created_at"], unique=False)
+    op.create_index(op.f("ix_trace_message_id"), "trace", ["message_id"], unique=False)
     op.execute("INSERT INTO revision (id, number) VALUES (1, 0)")
+    for table in ("chat", "message"):
+        _index_terms(table)
+
+
+def _index_terms(table: str) -> None:
+    index = f"search_{table}"
+    if op.get_context().dialect.name == "postgresql":
+        op.execute(f"CREATE INDEX {index} ON {table} USING gin (array_to_tsvector(string_to_array(terms, ' ')))")
+        return
+    source = f"content={table}, content_rowid=number"
+    op.execute(f"CREATE VIRTUAL TABLE {index} USING fts5(terms, {source}, tokenize=ascii, detail=column)")
+    add = f"INSERT INTO {index} (rowid, terms) VALUES (new.number, new.terms);"
+    remove = f"INSERT INTO {index} ({index}, rowid, terms) VALUES ('delete', old.number, old.terms);"
+    for change, steps in (("INSERT", add), ("DELETE", remove), ("UPDATE OF terms", remove + add)):
+        op.execute(f"CREATE TRIGGER {index}_{change[:6].lower()} AFTER {change} ON {table} BEGIN {steps} END")

@@ -1,0 +1,24 @@
+"""The `penstock` command."""
+
+import sys
+
+import click
+
+from app.cli import requirements, serve
+from app.errors import PenstockError
+
+
+@click.group(invoke_without_command=True, commands=[serve.serve, requirements.requirements])
+@click.version_option(package_name="penstock")
+@click.pass_context
+def commands(context: click.Context) -> None:
+    """A team chat that runs Open WebUI's plugins. Without a command, it serves."""
+    if context.invoked_subcommand is None:
+        context.invoke(serve.serve)
+
+
+def main() -> None:
+    try:
+        commands()
+    except PenstockError as error:
+        sys.exit(f"Error: {error}")

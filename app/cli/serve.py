@@ -1,0 +1,12 @@
+import click
+
+from app import server
+from app.settings import Settings
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", default=8080, show_default=True, type=click.IntRange(1, 65535))
+def serve(host: str, port: int) -> None:
+    """Start the server."""
+    server.serve(Settings.from_environment(), host, port)

@@ -1,0 +1,47 @@
+"""For plugins with tables of their own. They share one SQLite file, apart from Penstock's data."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import JSON, Engine, NullPool, create_engine
+from sqlalchemy.orm import Session, declarative_base, sessionmaker
+
+from app.compat.bridge import services
+from app.compat.lacking import names_of
+
+JSONField = JSON
+
+
+def get_db_context(db: Session | None = None) -> Session:
+    return db or _sessions()()
+
+
+def get_async_db_context(db: Any = None) -> Any:
+    from sqlalchemy.ext.asyncio import AsyncSession, create_async_engine
+
+    # Without a pool, since a connection belongs to the event loop that opened it.
+    engine = create_async_engine(f"sqlite+aiosqlite:///{_path()}", poolclass=NullPool, connect_args={"timeout": 30})
+    return db or AsyncSession(engine, expire_on_commit=False)
+
+
+get_db, get_async_db = get_db_context, get_async_db_context
+
+
+def _path() -> Path:
+    return services().settings.folder() / "plugins.db"
+
+
+@functools.cache
+def _engine(path: Path) -> Engine:
+    return create_engine(f"sqlite:///{path}", poolclass=NullPool, connect_args={"timeout": 30})
+
+
+def _sessions() -> sessionmaker[Session]:
+    return sessionmaker(_engine(_path()), expire_on_commit=False)
+
+
+# Each import gets a new Base, so that a plugin which is saved again can declare its tables again.
+__getattr__, __dir__ = names_of(
+    __name__, engine=lambda: _engine(_path()), SessionLocal=_sessions, Base=declarative_base
+)

@@ -1,0 +1,83 @@
+from app.compat.bridge import current_run, services
+from app.compat.lacking import Table, names_of
+from app.compat.records import Record
+from app.plain import Json
+
+
+class ChatModel(Record):
+    id: str
+    user_id: str
+    title: str
+    chat: Json
+
+
+class ChatsTable(Table):
+    def get_chat_by_id(self, id: str, **_: object) -> ChatModel | None:
+        return next(iter(_find(id=id)), None)
+
+    def get_chat_by_id_and_user_id(self, id: str, user_id: str, **_: object) -> ChatModel | None:
+        return next(iter(_find(id=id, user_id=user_id)), None)
+
+    def get_chats(self, **_: object) -> list[ChatModel]:
+        return _find()
+
+    def get_chats_by_user_id(self, user_id: str, **_: object) -> list[ChatModel]:
+        return _find(user_id=user_id)
+
+    get_chat_list_by_user_id = get_chats_by_user_id
+
+    def get_chat_title_by_id(self, id: str) -> str | None:
+        return next((chat.title for chat in services().chat_records.find(id=id)), None)
+
+    def get_messages_map_by_chat_id(self, id: str) -> Json | None:
+        chat = self.get_chat_by_id(id)
+        return chat.chat["history"]["messages"] if chat else None
+
+    get_messages_by_chat_id = get_messages_map_by_chat_id
+
+    def get_message_by_id_and_message_id(self, id: str, message_id: str) -> Json | None:
+        return services().chat_records.message(id, message_id, current_run())
+
+    def upsert_message_to_chat_by_id_and_message_id(self, id: str, message_id: str, message: Json) -> ChatModel | None:
+        services().chat_records.change_message(id, message_id, message, current_run())
+        return self.get_chat_by_id(id)
+
+    def add_message_status_to_chat_by_id_and_message_id(
+        self, id: str, message_id: str, status: Json
+    ) -> ChatModel | None:
+        _add(id, message_id, "statusHistory", [status])
+        return self.get_chat_by_id(id)
+
+    def add_message_files_by_id_and_message_id(self, id: str, message_id: str, files: list[Json]) -> list[Json] | None:
+        return _add(id, message_id, "files", files)
+
+    def insert_chat_files(self, chat_id: str, message_id: str, file_ids: list[str], user_id: str, **_: object) -> None:
+        files = services().files.existing(user_id, file_ids)
+        _add(chat_id, message_id, "files", [services().files.link(file) for file in files])
+
+    def update_chat_title_by_id(self, id: str, title: str, **_: object) -> ChatModel | None:
+        return self.update_chat_by_id(id, {"title": title})
+
+    def update_chat_by_id(self, id: str, chat: Json, **_: object) -> ChatModel | None:
+        """Takes the title, and changes to the messages in `history`."""
+        services().chat_records.change_chat(id, chat, current_run())
+        return self.get_chat_by_id(id)
+
+
+def _find(**values: str) -> list[ChatModel]:
+    records = services().chat_records
+    return [ChatModel(**records.record(chat, current_run())) for chat in records.find(**values)]
+
+
+def _add(chat_id: str, message_id: str, key: str, items: list[Json]) -> list[Json] | None:
+    if (message := Chats.get_message_by_id_and_message_id(chat_id, message_id)) is None:
+        return None
+    joined = [*message.get(key, ()), *items]
+    services().chat_records.change_message(chat_id, message_id, {key: joined}, current_run())
+    return joined
+
+
+Chats = ChatsTable()
+
+
+__getattr__, __dir__ = names_of(__name__)

@@ -1,0 +1,25 @@
+from typing import Any
+
+from app.compat.bridge import services
+from app.compat.lacking import Table, names_of
+from app.plain import Json
+from app.services.plugin_config import config_of
+
+
+class ConfigTable(Table):
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.get_all().get(key, default)
+
+    def get_many(self, *keys: str) -> Json:
+        return {key: value for key, value in self.get_all().items() if key in keys}
+
+    def get_all(self) -> Json:
+        return {
+            key: value for key, (_, value) in config_of(services().settings, services().snapshots.current()).items()
+        }
+
+
+Config = ConfigTable()
+
+
+__getattr__, __dir__ = names_of(__name__)

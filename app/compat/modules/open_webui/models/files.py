@@ -1,0 +1,76 @@
+from pathlib import Path
+
+from app.compat.bridge import services
+from app.compat.lacking import Table, names_of
+from app.compat.records import Record
+from app.plain import Json
+from app.store import tables
+
+
+class FileForm(Record):
+    id: str
+    filename: str
+    path: str
+    hash: str | None = None
+    data: Json = {}
+    meta: Json = {}
+
+
+class FileModel(FileForm):
+    user_id: str
+    created_at: int
+    updated_at: int
+
+
+FileModelResponse = FileMetadataResponse = FileModel
+
+
+class FilesTable(Table):
+    def insert_new_file(self, user_id: str, form_data: FileForm, **_: object) -> FileModel:
+        form = form_data
+        return model_of(services().files.add(user_id, form.id, form.filename, Path(form.path), form.meta, form.data))
+
+    def get_file_by_id(self, id: str, **_: object) -> FileModel | None:
+        return next(iter(_find(id=id)), None)
+
+    get_file_metadata_by_id = get_file_by_id
+
+    def get_file_by_id_and_user_id(self, id: str, user_id: str, **_: object) -> FileModel | None:
+        return next(iter(_find(id=id, user_id=user_id)), None)
+
+    def get_files(self, **_: object) -> list[FileModel]:
+        return _find()
+
+    def get_files_by_ids(self, ids: list[str], **_: object) -> list[FileModel]:
+        return [file for id in ids for file in _find(id=id)]
+
+    def get_files_by_user_id(self, user_id: str, **_: object) -> list[FileModel]:
+        return _find(user_id=user_id)
+
+    def update_file_data_by_id(self, id: str, data: Json, **_: object) -> FileModel | None:
+        services().files.amend(id, data=data)
+        return self.get_file_by_id(id)
+
+    def update_file_metadata_by_id(self, id: str, meta: Json, **_: object) -> FileModel | None:
+        services().files.amend(id, meta=meta)
+        return self.get_file_by_id(id)
+
+    def delete_file_by_id(self, id: str, **_: object) -> bool:
+        found = services().files.find(id=id)
+        for file in found:
+            services().files.remove(file, None)
+        return bool(found)
+
+
+def model_of(file: tables.File) -> FileModel:
+    return FileModel(**services().files.record(file))
+
+
+def _find(**values: str) -> list[FileModel]:
+    return [model_of(file) for file in services().files.find(**values)]
+
+
+Files = FilesTable()
+
+
+__getattr__, __dir__ = names_of(__name__)

@@ -1,0 +1,73 @@
+from app.compat.bridge import services
+from app.compat.lacking import Table, names_of
+from app.compat.records import Record
+from app.plain import Json
+from app.services import model_settings
+from app.services.forms import checked
+from app.services.model_records import audience_of, setting_record
+
+
+class ModelParams(Record):
+    pass
+
+
+class ModelMeta(Record):
+    profile_image_url: str | None = None
+    description: str | None = None
+    capabilities: Json | None = None
+
+
+class ModelForm(Record):
+    id: str
+    name: str
+    base_model_id: str | None = None
+    meta: ModelMeta
+    params: ModelParams
+    access_grants: list[Json] | None = None
+    is_active: bool = True
+
+
+class ModelModel(ModelForm):
+    user_id: str | None = None
+
+
+ModelUserResponse = ModelResponse = ModelModel
+
+
+class ModelsTable(Table):
+    """Only a model with saved settings has a record."""
+
+    def get_model_by_id(self, id: str, **_: object) -> ModelModel | None:
+        setting = services().snapshots.current().models.get(id)
+        return ModelModel(**setting_record(setting)) if setting else None
+
+    def get_all_models(self, **_: object) -> list[ModelModel]:
+        return [ModelModel(**setting_record(setting)) for setting in services().snapshots.current().models.values()]
+
+    def get_models(self, **_: object) -> list[ModelModel]:
+        return [model for model in self.get_all_models() if model.base_model_id]
+
+    def get_base_models(self, **_: object) -> list[ModelModel]:
+        return [model for model in self.get_all_models() if not model.base_model_id]
+
+    def insert_new_model(self, form_data: ModelForm, user_id: str = "", **_: object) -> ModelModel:
+        return _save(form_data.id, form_data)
+
+    def update_model_by_id(self, id: str, model: ModelForm, **_: object) -> ModelModel | None:
+        return _save(id, model) if self.get_model_by_id(id) else None
+
+
+def _save(id: str, form: ModelForm) -> ModelModel:
+    before = services().snapshots.current().models.get(id)
+    kept = before.audience if before else None
+    values = form.model_dump() | {
+        "id": id,
+        "audience": kept if form.access_grants is None else audience_of(form.access_grants),
+    }
+    return ModelModel(**setting_record(services().models.save(None, checked(model_settings.ModelForm, values))))
+
+
+Models = ModelsTable()
+
+
+__getattr__, __dir__ = names_of(__name__)

@@ -1,0 +1,61 @@
+from app.compat.bridge import services
+from app.compat.lacking import Table, names_of
+from app.compat.records import Record
+from app.plain import Json
+from app.services.snapshot import profile_of
+from app.store import tables
+
+
+class UserModel(Record):
+    id: str
+    name: str = ""
+    email: str = ""
+    role: str = "user"
+    settings: Json | None = None
+    info: Json | None = None
+
+
+# Open WebUI's row class, which plugins use as a type hint and to wrap `__user__`.
+User = UserModel
+
+
+class UsersTable(Table):
+    def get_user_by_id(self, id: str, **_: object) -> UserModel | None:
+        return _model(services().accounts.find(id=id))
+
+    def get_user_by_email(self, email: str, **_: object) -> UserModel | None:
+        return _model(services().accounts.find(email=email.strip().lower()))
+
+    def get_user_by_api_key(self, api_key: str, **_: object) -> UserModel | None:
+        person = services().accounts.identify(api_key)
+        return UserModel(**person.profile) if person else None
+
+    def get_users(self, skip: int | None = None, limit: int | None = None, **_: object) -> Json:
+        users = _all()
+        return {"users": users[skip or 0 :][:limit], "total": len(users)}
+
+    def get_users_by_user_ids(self, user_ids: list[str], **_: object) -> list[UserModel]:
+        return [user for user in _all() if user.id in user_ids]
+
+    def get_num_users(self, **_: object) -> int:
+        return len(_all())
+
+    def get_first_user(self, **_: object) -> UserModel | None:
+        return next(iter(_all()), None)
+
+    def get_super_admin_user(self, **_: object) -> UserModel | None:
+        return next((user for user in _all() if user.role == "admin"), None)
+
+
+def _model(user: tables.User | None) -> UserModel | None:
+    return UserModel(**profile_of(user)) if user else None
+
+
+def _all() -> list[UserModel]:
+    return [UserModel(**profile_of(user)) for user in sorted(services().accounts.all(), key=lambda u: u.created_at)]
+
+
+Users = UsersTable()
+
+
+__getattr__, __dir__ = names_of(__name__)

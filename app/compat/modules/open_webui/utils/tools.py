@@ -1,0 +1,23 @@
+from typing import Any
+
+from app.compat.bridge import current_run, person_of
+from app.compat.lacking import names_of
+from app.errors import PenstockError
+from app.pipeline.toolbox import Toolbox
+from app.plain import Json
+from app.services.access import may_use_plugin
+
+
+def get_tools(request: Any, tool_ids: list[str], user: Any = None, extra_params: Json | None = None) -> Json:
+    """As `__tools__`. The tools get this turn's reserved arguments, except those that `extra_params` names."""
+    if (run := current_run()) is None:
+        raise PenstockError("get_tools() works only during a turn or an action.")
+    person = person_of(user)
+    allowed = {kit.id for kit in person.snapshot.active("toolkit") if may_use_plugin(person, kit)}
+    toolkits = run.plan.toolkits([name for name in tool_ids if name in allowed], run.metadata["model_id"])
+    # Each toolkit needs its own `__user__`, with its own valves.
+    overrides = {key: value for key, value in (extra_params or {}).items() if key not in ("__user__", "__id__")}
+    return Toolbox(toolkits, run, overrides).for_plugins()
+
+
+__getattr__, __dir__ = names_of(__name__)

@@ -1,0 +1,54 @@
+"""What the tables of functions and of toolkits share."""
+
+from typing import ClassVar
+
+from app.compat.bridge import person_of, services
+from app.compat.lacking import Table
+from app.compat.records import Record
+from app.plain import Json, plain_copy
+from app.plugins.live import Key, Kind
+from app.services.plugin_records import plugin_record
+from app.services.valves import Slot
+
+
+class PluginMeta(Record):
+    description: str | None = None
+    manifest: Json | None = {}
+
+
+class PluginModel(Record):
+    id: str
+    name: str
+    content: str
+    meta: PluginMeta
+    is_active: bool = False
+    is_global: bool = False
+    type: str = "toolkit"
+
+
+class PluginsTable(Table):
+    _kind: ClassVar[Kind]
+
+    def get_user_valves_by_id_and_user_id(self, id: str, user_id: str, **_: object) -> Json:
+        return services().valves.read(Slot(Key(self._kind, id), user_id=user_id))
+
+    def update_user_valves_by_id_and_user_id(self, id: str, user_id: str, valves: Json, **_: object) -> Json:
+        services().valves.store(
+            Slot(Key(self._kind, id), user_id=user_id), plain_copy(valves), person_of({"id": user_id}).profile
+        )
+        return valves
+
+    def _one(self, id: str, **_: object) -> PluginModel | None:
+        stored = services().plugins.find(Key(self._kind, id))
+        return PluginModel(**plugin_record(stored, with_source=True)) if stored else None
+
+    def _all(self, active_only: bool = False, **_: object) -> list[PluginModel]:
+        found = services().plugins.all(self._kind, with_source=True)
+        return [PluginModel(**plugin_record(p, with_source=True)) for p in found if p.is_active or not active_only]
+
+    def _valves(self, id: str, **_: object) -> Json:
+        return services().valves.read(Slot(Key(self._kind, id)))
+
+    def _update_valves(self, id: str, valves: Json, **_: object) -> PluginModel | None:
+        services().valves.store(Slot(Key(self._kind, id)), plain_copy(valves), None)
+        return self._one(id)

@@ -1,0 +1,58 @@
+"""Packages that Open WebUI brings with it, or did in an earlier release, so that plugins import them undeclared."""
+
+from packaging.utils import canonicalize_name
+
+_SAME_NAME = """
+    accelerate aiocache aiodns aiofiles aiohttp aiosqlite alembic anthropic anyio apscheduler asgiref async_timeout
+    authlib bcrypt black boto3 botocore brotli cachetools certifi chardet chromadb ddgs defusedxml docx2txt
+    duckduckgo_search einops emoji fake_useragent fastapi faster_whisper filelock ftfy h2 httpx httpx2 huggingface_hub
+    jinja2 jsonschema langchain langchain_classic langchain_community langchain_core langchain_text_splitters langdetect
+    langfuse ldap3 loguru lxml markdown mcp networkx nltk numpy onnxruntime openai openpyxl orjson pandas passlib peewee
+    psutil psycopg pyarrow pydub pymongo pymysql pyotp pypandoc pypdf pytube pytz pyxlsb qdrant_client qrcode rank_bm25
+    rapidfuzz rapidocr redis regex requests rich safetensors scipy sentence_transformers sentencepiece six soundfile
+    starlette sympy tabulate tenacity tiktoken tokenizers torch tqdm transformers typer tzdata tzlocal uvicorn
+    validators websockets xlrd xlsxwriter xxhash youtube_transcript_api zstandard
+"""
+
+# By the name that is imported, the package that has it.
+SHIPPED = {name: str(canonicalize_name(name)) for name in _SAME_NAME.split()} | {
+    "PIL": "pillow",
+    "attr": "attrs",
+    "attrs": "attrs",
+    "azure.ai.documentintelligence": "azure-ai-documentintelligence",
+    "azure.identity": "azure-identity",
+    "azure.storage.blob": "azure-storage-blob",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python-headless",
+    "dateutil": "python-dateutil",
+    "dotenv": "python-dotenv",
+    "fpdf": "fpdf2",
+    "google.api_core": "google-api-core",
+    "google.auth": "google-auth",
+    "google.cloud.storage": "google-cloud-storage",
+    "google.genai": "google-genai",
+    "google.generativeai": "google-generativeai",
+    "google.oauth2": "google-auth",
+    "google.protobuf": "protobuf",
+    "google_auth_oauthlib": "google-auth-oauthlib",
+    "googleapiclient": "google-api-python-client",
+    "grpc": "grpcio",
+    "jose": "python-jose",
+    "jwt": "pyjwt",
+    "opensearchpy": "opensearch-py",
+    "opentelemetry": "opentelemetry-api",
+    "pptx": "python-pptx",
+    "psycopg2": "psycopg2-binary",
+    "pymdownx": "pymdown-extensions",
+    "sklearn": "scikit-learn",
+    "socketio": "python-socketio",
+    "websocket": "websocket-client",
+    "yaml": "pyyaml",
+}
+
+
+def package_for(module: str) -> tuple[str, str] | None:
+    """The name in the table that this module falls under, and its package."""
+    while module and module not in SHIPPED:
+        module = module.rpartition(".")[0]
+    return (module, SHIPPED[module]) if module else None
