@@ -1,0 +1,36 @@
+"""What came over and what did not."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from pydantic import ValidationError
+from sqlalchemy.exc import DataError, IntegrityError
+
+from app.errors import InvalidFields, PenstockError
+from app.plain import storable
+
+
+@dataclass
+class Report:
+    imported: int = 0
+    # What was already there.
+    skipped: int = 0
+    problems: list[str] = field(default_factory=list)
+
+    def note(self, subject: str, problem: str) -> None:
+        self.problems.append(storable(f"{subject}: {problem}"))
+
+    @contextmanager
+    def attempt(self, subject: str) -> Iterator[None]:
+        """One broken record costs only itself."""
+        try:
+            yield
+        except ValidationError as error:
+            self.note(f"{subject} was left out", str(InvalidFields.of(error)))
+        except (DataError, IntegrityError) as error:
+            self.note(f"{subject} was left out", f"the database refused it ({type(error.orig).__name__}).")
+        except RecursionError:
+            self.note(f"{subject} was left out", "it is nested too deeply.")
+        except (PenstockError, ValueError, OSError) as error:
+            self.note(f"{subject} was left out", str(error))
