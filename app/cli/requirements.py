@@ -5,7 +5,7 @@ import click
 
 from app.cli.opening import opened
 from app.errors import PenstockError
-from app.plugins.packages.needs import needs_of
+from app.plugins.packages.needs import Claims, needs_of
 from app.services.installs import Installs
 from app.services.plugin_imports import from_file
 
@@ -16,11 +16,11 @@ def requirements(files: tuple[Path, ...]) -> None:
     """Install what plugin files need into DATA_DIR, without running them."""
     failures = {}
     with opened() as services:
-        claims = services.installs.claims()
+        plans: Claims = {}
         for path in files:
             click.echo(path)
             try:
-                problems = _install(services.installs, path, claims)
+                problems = _install(services.installs, path, plans)
             except (PenstockError, OSError) as error:
                 problems = [str(error)]
             if problems:
@@ -31,12 +31,12 @@ def requirements(files: tuple[Path, ...]) -> None:
     sys.exit(bool(failures))
 
 
-def _install(installs: Installs, path: Path, claims: dict[str, list[str]]) -> list[str]:
+def _install(installs: Installs, path: Path, plans: Claims) -> list[str]:
     problems = []
     for found in from_file(path.name, path.read_bytes()):
         needs = needs_of(found.content)
         for warning in needs.warnings:
             click.echo(f"  {warning}")
-        problems += installs.install(needs, claims, lambda line: click.echo(f"  {line}"))
-        claims[f"“{found.name}” in {path}"] = needs.entries
+        problems += installs.install(needs, installs.claims(), plans, lambda line: click.echo(f"  {line}"))
+        plans[f"“{found.name}” in {path}"] = needs.entries
     return problems

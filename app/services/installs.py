@@ -13,7 +13,7 @@ from filelock import FileLock
 from app import threads
 from app.errors import NotFound
 from app.plugins.live import Key
-from app.plugins.packages.needs import Needs
+from app.plugins.packages.needs import Claims, Needs
 from app.plugins.packages.shelf import Shelf
 from app.services.snapshot import Snapshot
 from app.settings import Settings
@@ -66,7 +66,7 @@ class Installs:
         warnings = json.loads(result.read_text()) if result.exists() else None
         return Progress(name, self._path(name).read_text().splitlines()[-SHOWN_LINES:], warnings)
 
-    def install(self, needs: Needs, claims: dict[str, list[str]], tell: Callable[[str], None]) -> list[str]:
+    def install(self, needs: Needs, claims: Claims, plans: Claims, tell: Callable[[str], None]) -> list[str]:
         from app.plugins.packages.installer import Installer
 
         warnings: list[str] = []
@@ -76,17 +76,17 @@ class Installs:
                 if missing := self.shelf.missing(wanted):
                     kept = [entry for entry in needs.declared if not self.shelf.missing(Needs([entry]))]
                     others = claims | {"this plugin": kept} if wanted.imported else claims
-                    warnings += Installer(self.shelf, self._settings, others, tell).install(missing)
+                    warnings += Installer(self.shelf, self._settings, others, plans, tell).install(missing)
         return warnings
 
-    def claims(self, besides: Key | None = None) -> dict[str, list[str]]:
+    def claims(self, besides: Key | None = None) -> Claims:
         plugins = self._snapshot().plugins
         return {f"the plugin “{stored.name}”": stored.needs for key, stored in plugins.items() if key != besides}
 
     def _reported(self, name: str, key: Key, needs: Needs) -> list[str]:
         try:
             with self._path(name).open("a", buffering=1) as log:
-                warnings = self.install(needs, self.claims(key), lambda line: print(line, file=log))
+                warnings = self.install(needs, self.claims(key), {}, lambda line: print(line, file=log))
         except OSError as error:
             warnings = [f"Its packages could not be installed: {error}."]
         draft = self._path(name, "draft")

@@ -40,8 +40,15 @@ class _Config(SimpleNamespace):
 class AppState:
     """Plugins may keep attributes of their own here."""
 
+    __slots__ = ("__dict__", "_config", "_models")
+
     def __init__(self, models: Callable[[], Json], config: Callable[[], Json]) -> None:
         self._models, self._config = models, config
+
+    @property
+    def _state(self) -> Json:
+        """Starlette's name for the same attributes as a dict, through which plugins list and share them."""
+        return vars(self)
 
     @property
     def config(self) -> "_Config":

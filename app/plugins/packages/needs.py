@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 from app.plugins import syntax
 from app.plugins.manifest import read_manifest
-from app.plugins.packages.shipped import SHIPPED, package_for
+from app.plugins.packages.shipped import COMPANIONS, SHIPPED, package_for
 
 MAX_LINE_CHARS = 4000
 
@@ -20,6 +20,9 @@ _NOTHING = {"", "none", "n/a", "na", "no", "null", "nil", "-", "无"}
 _SEPARATOR = re.compile(r"[,\uff0c\u3001](?![^\[]*\])(?!\s*[<>=!~])|;(?!\s*(?:python_|sys_|os_|platform_|implem))")
 _ADDRESS = re.compile(r"(git\+)?https?://\S+|git\+(ssh|file)://\S+")
 _STANDARD = {canonicalize_name(name) for name in sys.stdlib_module_names} | {"open-webui"}
+
+# Entries, by who needs them.
+Claims = dict[str, list[str]]
 
 
 @dataclass
@@ -38,6 +41,7 @@ class Needs:
 def needs_of(source: str) -> Needs:
     modules = set(_imports(syntax.parse(source)))
     needs = read_line(read_manifest(source).values.get("requirements", ""), modules)
+    modules |= {name for module in modules for name in COMPANIONS.get(module.partition(".")[0], ())}
     needs.imported = dict(sorted(filter(None, map(package_for, modules))))
     return needs
 

@@ -4,13 +4,14 @@ An install never writes into an earlier folder, so one that fails or is killed c
 already imported keeps its files.
 """
 
+import functools
 import importlib
-import os
 import site
 import sys
 import sysconfig
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
@@ -22,7 +23,39 @@ from app.plugins.packages.needs import Needs, requirement_of
 
 ADDRESSES = "addresses.txt"
 
-Installed = dict[str, Distribution]
+
+class Package:
+    """A distribution's facts, which importlib would parse again for each question."""
+
+    def __init__(self, distribution: Distribution) -> None:
+        self._distribution, self.metadata = distribution, distribution.metadata
+
+    @property
+    def version(self) -> str:
+        return self.metadata["Version"]
+
+    @functools.cached_property
+    def requirements(self) -> list[Requirement]:
+        found = []
+        for text in self._distribution.requires or ():
+            with suppress(InvalidRequirement):
+                found.append(Requirement(text))
+        return found
+
+    def dependencies(self, extras: set[str]) -> list[Requirement]:
+        return [
+            item
+            for item in self.requirements
+            if item.marker is None or any(item.marker.evaluate({"extra": name}) for name in {"", *extras})
+        ]
+
+    @property
+    def is_imported(self) -> bool:
+        paths = (path.with_suffix("") for path in self._distribution.files or () if path.suffix == ".py")
+        return any(".".join(path.parts).removesuffix(".__init__") in sys.modules for path in paths)
+
+
+Installed = dict[str, Package]
 
 
 class Shelf:
@@ -31,7 +64,7 @@ class Shelf:
         self.folder = root / f"{sys.implementation.cache_tag}-{sysconfig.get_platform()}"
         self.folder.mkdir(exist_ok=True)
         self._layers: list[str] = []
-        self._installed: Installed | None = None
+        self._packages: dict[str, Installed] = {}
         self._lock = threading.Lock()
 
     def refresh(self) -> None:
@@ -43,7 +76,7 @@ class Shelf:
             for layer in set(layers) - set(self._layers):
                 site.addsitedir(layer)
             sys.path[:] = [entry for entry in sys.path if entry not in layers] + layers
-            self._layers, self._installed = layers, None
+            self._layers = layers
             importlib.invalidate_caches()
 
     def close(self) -> None:
@@ -54,13 +87,10 @@ class Shelf:
         self.refresh()
 
     def own(self) -> Installed:
-        return by_name(entry for entry in sys.path if entry and not entry.startswith(str(self.folder)))
+        return self._packages_in(entry for entry in sys.path if entry and not entry.startswith(str(self.folder)))
 
     def installed(self) -> Installed:
-        with self._lock:
-            if self._installed is None:
-                self._installed = by_name(self._layers) | self.own()
-            return self._installed
+        return self._packages_in(self._layers) | self.own()
 
     def missing(self, needs: Needs) -> list[str]:
         self.refresh()
@@ -72,25 +102,41 @@ class Shelf:
     def closure(self, entries: Iterable[str]) -> set[str]:
         """The installed packages that these rest on."""
         installed, seen = self.installed(), set[tuple[str, frozenset[str]]]()
-        waiting = [requirement for entry in entries if (requirement := requirement_of(entry))]
+        waiting: list[Requirement] = []
+        for entry in entries:
+            # A bare address has no name, so it stands for all that came with it.
+            requirement = requirement_of(entry)
+            waiting += [requirement] if requirement else map(Requirement, self._packages_in(self._layers_with(entry)))
         while waiting:
             requirement = waiting.pop()
             key = canonicalize_name(requirement.name), frozenset(requirement.extras)
             if key[0] in installed and key not in seen:
                 seen.add(key)
-                waiting += _dependencies(installed[key[0]], requirement.extras)
+                waiting += installed[key[0]].dependencies(requirement.extras)
         return {name for name, _ in seen}
 
     def _has(self, entry: str) -> bool:
         requirement = requirement_of(entry)
         if requirement is None or requirement.url:
-            records = (Path(layer, ADDRESSES) for layer in self._layers)
-            return any(entry in record.read_text().splitlines() for record in records)
-        found = self.installed().get(canonicalize_name(requirement.name))
+            return bool(self._layers_with(entry))
+        installed = self.installed()
+        found = installed.get(canonicalize_name(requirement.name))
         if found is None or not requirement.specifier.contains(found.version, prereleases=True):
             return False
-        extras = _dependencies(found, requirement.extras) if requirement.extras else []
-        return all(canonicalize_name(extra.name) in self.installed() for extra in extras)
+        extras = found.dependencies(requirement.extras) if requirement.extras else []
+        return all(canonicalize_name(extra.name) in installed for extra in extras)
+
+    def _layers_with(self, address: str) -> list[str]:
+        return [layer for layer in self._layers if address in Path(layer, ADDRESSES).read_text().splitlines()]
+
+    def _packages_in(self, folders: Iterable[str]) -> Installed:
+        """The first folder that has a package wins, as it does for an import."""
+        found: Installed = {}
+        for folder in folders:
+            if folder not in self._packages:
+                self._packages[folder] = packages_in(folder)
+            found = self._packages[folder] | found
+        return found
 
 
 def name_of(entry: str) -> str:
@@ -98,21 +144,9 @@ def name_of(entry: str) -> str:
     return canonicalize_name(requirement.name) if requirement else entry
 
 
-def by_name(folders: Iterable[str]) -> Installed:
-    found = [(item.metadata, item) for item in distributions(path=list(folders))]
-    return {canonicalize_name(facts["Name"]): item for facts, item in reversed(found) if "Name" in facts}
-
-
-def _dependencies(distribution: Distribution, extras: set[str]) -> list[Requirement]:
-    found = []
-    for text in distribution.requires or ():
-        try:
-            requirement = Requirement(text)
-        except InvalidRequirement:
-            continue
-        if requirement.marker is None or any(requirement.marker.evaluate({"extra": name}) for name in {"", *extras}):
-            found.append(requirement)
-    return found
+def packages_in(folder: str) -> Installed:
+    found = map(Package, distributions(path=[folder]))
+    return {canonicalize_name(item.metadata["Name"]): item for item in found if "Name" in item.metadata}
 
 
 def _is_importable(module: str) -> bool:
@@ -120,4 +154,4 @@ def _is_importable(module: str) -> bool:
     root, *inner = module.split(".")
     if not inner:
         return root in sys.modules or PathFinder.find_spec(root) is not None
-    return any(os.path.isdir(os.path.join(entry, root, *inner)) for entry in sys.path)  # noqa: PTH112, PTH118
+    return any(Path(entry, root, *inner).is_dir() for entry in sys.path)

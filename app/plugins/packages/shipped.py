@@ -4,14 +4,15 @@ from packaging.utils import canonicalize_name
 
 _SAME_NAME = """
     accelerate aiocache aiodns aiofiles aiohttp aiosqlite alembic anthropic anyio apscheduler asgiref async_timeout
-    authlib bcrypt black boto3 botocore brotli cachetools certifi chardet chromadb ddgs defusedxml docx2txt
-    duckduckgo_search einops emoji fake_useragent fastapi faster_whisper filelock ftfy h2 httpx httpx2 huggingface_hub
-    jinja2 jsonschema langchain langchain_classic langchain_community langchain_core langchain_text_splitters langdetect
-    langfuse ldap3 loguru lxml markdown mcp networkx nltk numpy onnxruntime openai openpyxl orjson pandas passlib peewee
-    psutil psycopg pyarrow pydub pymongo pymysql pyotp pypandoc pypdf pytube pytz pyxlsb qdrant_client qrcode rank_bm25
-    rapidfuzz rapidocr redis regex requests rich safetensors scipy sentence_transformers sentencepiece six soundfile
-    starlette sympy tabulate tenacity tiktoken tokenizers torch tqdm transformers typer tzdata tzlocal uvicorn
-    validators websockets xlrd xlsxwriter xxhash youtube_transcript_api zstandard
+    authlib av bcrypt black boto3 botocore brotli cachetools certifi chardet chromadb ddgs defusedxml docx2txt
+    duckduckgo_search einops elasticsearch emoji fake_useragent fastapi faster_whisper filelock ftfy h2 httpx httpx2
+    huggingface_hub jinja2 jmespath joblib joserfc jsonschema langchain langchain_classic langchain_community
+    langchain_core langchain_text_splitters langdetect langfuse langsmith ldap3 loguru lxml markdown mcp mpmath msal
+    networkx nltk numpy onnxruntime openai openpyxl oracledb orjson pandas passlib peewee pgvector pinecone playwright
+    psutil psycopg pyarrow pydub pymilvus pymongo pymysql pyotp pypandoc pypdf pytube pytz pyxlsb qdrant_client qrcode
+    rank_bm25 rapidfuzz rapidocr redis regex requests rich safetensors scipy sentence_transformers sentencepiece
+    setuptools shapely six soundfile starlette sympy tabulate tenacity tiktoken tokenizers torch tqdm transformers typer
+    tzdata tzlocal unstructured uvicorn validators websockets xlrd xlsxwriter xxhash youtube_transcript_api zstandard
 """
 
 # By the name that is imported, the package that has it.
@@ -39,6 +40,7 @@ SHIPPED = {name: str(canonicalize_name(name)) for name in _SAME_NAME.split()} | 
     "grpc": "grpcio",
     "jose": "python-jose",
     "jwt": "pyjwt",
+    "msoffcrypto": "msoffcrypto-tool",
     "opensearchpy": "opensearch-py",
     "opentelemetry": "opentelemetry-api",
     "pptx": "python-pptx",
@@ -46,9 +48,13 @@ SHIPPED = {name: str(canonicalize_name(name)) for name in _SAME_NAME.split()} | 
     "pymdownx": "pymdown-extensions",
     "sklearn": "scikit-learn",
     "socketio": "python-socketio",
+    "weaviate": "weaviate-client",
     "websocket": "websocket-client",
     "yaml": "pyyaml",
 }
+
+# By the name that is imported, what that package loads on demand and plugins therefore never name in an import.
+COMPANIONS = {"bs4": ("lxml",), "pandas": ("openpyxl", "tabulate", "xlsxwriter")}
 
 
 def package_for(module: str) -> tuple[str, str] | None:

@@ -1,4 +1,4 @@
-from app.compat.bridge import current_run, services
+from app.compat.bridge import current_run, person_of, services
 from app.compat.lacking import Table, names_of
 from app.compat.records import Record
 from app.plain import Json
@@ -11,6 +11,18 @@ class ChatModel(Record):
     chat: Json
 
 
+class ChatListResponse(list[ChatModel]):
+    """A list in older releases, and a page with `items` and `total` in newer ones."""
+
+    @property
+    def items(self) -> list[ChatModel]:
+        return list(self)
+
+    @property
+    def total(self) -> int:
+        return len(self)
+
+
 class ChatsTable(Table):
     def get_chat_by_id(self, id: str, **_: object) -> ChatModel | None:
         return next(iter(_find(id=id)), None)
@@ -21,8 +33,8 @@ class ChatsTable(Table):
     def get_chats(self, **_: object) -> list[ChatModel]:
         return _find()
 
-    def get_chats_by_user_id(self, user_id: str, **_: object) -> list[ChatModel]:
-        return _find(user_id=user_id)
+    def get_chats_by_user_id(self, user_id: str, **_: object) -> ChatListResponse:
+        return ChatListResponse(_find(user_id=user_id))
 
     get_chat_list_by_user_id = get_chats_by_user_id
 
@@ -62,6 +74,19 @@ class ChatsTable(Table):
         """Takes the title, and changes to the messages in `history`."""
         services().chat_records.change_chat(id, chat, current_run())
         return self.get_chat_by_id(id)
+
+    def delete_chat_by_id(self, id: str, **_: object) -> bool:
+        return _delete(id=id)
+
+    def delete_chat_by_id_and_user_id(self, id: str, user_id: str, **_: object) -> bool:
+        return _delete(id=id, user_id=user_id)
+
+
+def _delete(**values: str) -> bool:
+    found = services().chat_records.find(**values)
+    for chat in found:
+        services().chats.delete(person_of({"id": chat.user_id}), chat.id)
+    return bool(found)
 
 
 def _find(**values: str) -> list[ChatModel]:

@@ -1,6 +1,7 @@
 import io
 import mimetypes
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, SupportsIndex
 
 from app.compat.bridge import person_of, services
 from app.compat.lacking import names_of
@@ -22,6 +23,18 @@ class CreateImageForm(Record):
 GenerateImageForm = CreateImageForm
 
 
+class _Uploaded(str):
+    """Older releases returned the address alone, and newer ones `(file, address)`. This is read either way."""
+
+    pair: tuple[FileModel, str]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.pair)
+
+    def __getitem__(self, index: SupportsIndex | slice) -> Any:
+        return str(self)[index] if isinstance(index, slice) else self.pair[index]
+
+
 def get_image_data(data: str, headers: dict[str, str] | None = None, **_: object) -> tuple[bytes, str]:
     return images.read(data, headers)
 
@@ -31,19 +44,21 @@ load_b64_image_data = load_url_image_data = get_image_data
 
 def upload_image(
     request: Any, image_data: bytes, content_type: str, metadata: object = None, user: Any = None, **_: object
-) -> tuple[FileModel, str]:
+) -> _Uploaded:
     name = f"generated-image{mimetypes.guess_extension(content_type) or '.png'}"
     file = services().files.upload(
         person_of(user), name, io.BytesIO(image_data), read_text=False, content_type=content_type, limited=False
     )
-    return model_of(file), services().files.link(file)["url"]
+    uploaded = _Uploaded(services().files.link(file)["url"])
+    uploaded.pair = model_of(file), str(uploaded)
+    return uploaded
 
 
 async def image_generations(request: Any, form_data: CreateImageForm, user: Any = None, **_: object) -> list[Json]:
     def generate() -> list[Json]:
         wanted = form_data.model_dump(include={"prompt", "model", "size", "n"}, exclude_none=True)
         made = images.generate(services().settings, wanted)
-        return [{"url": upload_image(request, *image, user=user)[1]} for image in made]
+        return [{"url": str(upload_image(request, *image, user=user))} for image in made]
 
     return await off_loop(generate)
 
