@@ -24,7 +24,8 @@ def awaited(value: Any) -> Awaitable[Any]:
 
 def rewrite(tree: ast.Module) -> None:
     """Mend old import paths. Then, since the tables were plain once and are async now, await only what can be."""
-    nodes, from_asyncio, uses_open_webui = list(ast.walk(tree)), {}, False
+    nodes, uses_open_webui = list(ast.walk(tree)), False
+    from_asyncio: dict[str, str] = {}
     for node in nodes:
         if isinstance(node, ast.ImportFrom) and not node.level and (node.module or "").split(".")[0] in _OLD_PACKAGES:
             node.module = f"open_webui.{node.module}"

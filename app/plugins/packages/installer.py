@@ -26,7 +26,6 @@ from app.settings import Settings
 _PIP_VARIABLES = {"INDEX_URL": " ", "EXTRA_INDEX_URL": " ", "FIND_LINKS": ","}
 
 
-
 class InstallError(PenstockError):
     pass
 

@@ -67,7 +67,7 @@ def requirement_of(entry: str) -> Requirement | None:
 
 
 def _pieces(line: str) -> list[str]:
-    pieces = (re.sub(r"""\A(["'`])(.*)\1\Z""", r"\2", piece.strip()).rstrip(".") for piece in _SEPARATOR.split(line))
+    pieces = (re.sub(r"""\A(["'`])(.*)\1\Z""", r"\2", piece.strip().rstrip(".")) for piece in _SEPARATOR.split(line))
     return [piece for piece in pieces if piece.lower() not in _NOTHING]
 
 
