@@ -35,7 +35,7 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.listing = Whole({"data": [{"id": "big"}, {"id": "small"}]})
-        self.answers, self.requests, self.keys = [], [], []
+        self.answers, self.requests, self.keys, self.heads = [], [], [], []
         self.silent, self.left = threading.Event(), threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -66,6 +66,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def play(self, answer):
         self.server.keys.append(self.headers.get("Authorization"))
+        self.server.heads.append((self.path, self.headers))
         self.close_connection = True
         with contextlib.suppress(ConnectionError):
             if answer is SILENCE:
