@@ -4,14 +4,17 @@ import os
 from concurrent.futures import wait
 from datetime import timedelta
 
+from filelock import BaseFileLock, FileLock, Timeout
 from flask import Flask
 
 from app import api, compat, web
-from app.errors import InvalidFields
-from app.http import failures, gate, limits, responses
+from app.errors import Forbidden, InvalidFields, PenstockError
+from app.http import failures, gate, limits, proxies, responses
+from app.plugins import output
 from app.plugins.registry import Registry
 from app.replies.board import Board
 from app.replies.slots import Slots
+from app.services import traces
 from app.services.accounts import SIGN_IN_SECONDS, AccountForm, Accounts
 from app.services.announcements import Announcer
 from app.services.catalog import Catalog
@@ -23,27 +26,33 @@ from app.services.exchanges import Exchanges
 from app.services.files import Files
 from app.services.forms import checked
 from app.services.installs import Installs
+from app.services.ledger import Ledger
 from app.services.model_settings import ModelSettings
+from app.services.plugin_folder import PluginFolder
 from app.services.plugin_host import PluginHost
 from app.services.plugin_request import PluginApp
 from app.services.plugin_sources import PluginSources
 from app.services.plugins import Plugins
+from app.services.shares import Shares
 from app.services.snapshot import Snapshots
+from app.services.team import Team
+from app.services.throttle import Throttle
 from app.services.turns import Turns
 from app.services.valves import Valves
-from app.settings import Settings
+from app.settings import Settings, need_extra
 from app.store.schema import open_database
 from app.store.vault import Vault
 
 SHUTDOWN_EVENT_SECONDS = 3
+CLAIM_SECONDS = 3
 
 
 def create_app(settings: Settings, *, serving: bool = True) -> Flask:
     """A command that only works on the data is not `serving`: it leaves plugins and unfinished replies alone."""
+    if settings.redis_url:
+        need_extra("redis", "REDIS_URL")
     app = web.new_flask()
     app.secret_key = secret = settings.secret_key()
-    # Plugins encrypt their own valves with it.
-    os.environ["WEBUI_SECRET_KEY"] = secret
     app.config.update(
         SESSION_COOKIE_NAME="penstock",
         SESSION_COOKIE_SAMESITE="Lax",
@@ -53,7 +62,13 @@ def create_app(settings: Settings, *, serving: bool = True) -> Flask:
     )
     services = app.extensions["penstock.services"] = _build_services(app, settings, secret)
     app.extensions["penstock.board"] = Board(services, Slots(app.jinja_env, services.exchanges))
+    # Plugins encrypt their own valves with it. Those that came from Open WebUI did so with the key that it had.
+    os.environ["WEBUI_SECRET_KEY"] = services.vault.open(
+        services.snapshots.current().site.get("plugin_secret_key", ""), secret
+    )
+    output.listener = services.ledger.note
     compat.install(services)
+    proxies.install(app, settings)
     web.register(app)
     api.register(app)
     gate.install(app)
@@ -62,8 +77,8 @@ def create_app(settings: Settings, *, serving: bool = True) -> Flask:
     app.after_request(responses.add_headers)
     failures.install(app)
     if serving:
-        app.extensions["penstock.serving"] = True
-        _start(services)
+        app.extensions["penstock.serving"] = _claim(settings)
+        _start(services, app.extensions["penstock.board"])
     return app
 
 
@@ -73,9 +88,13 @@ def close_app(app: Flask) -> None:
     wait(services.announcer.tell("system.shutdown.started") if serving else [], SHUTDOWN_EVENT_SECONDS)
     app.extensions["penstock.board"].close()
     wait(services.announcer.tell("system.shutdown.completed") if serving else [], SHUTDOWN_EVENT_SECONDS)
+    services.folder.close()
     services.host.registry.close()
+    services.ledger.close()
     services.installs.shelf.close()
     services.database.engine.dispose()
+    if serving:
+        serving.release()
 
 
 def _build_services(app: Flask, settings: Settings, secret: str) -> Services:
@@ -88,9 +107,10 @@ def _build_services(app: Flask, settings: Settings, secret: str) -> Services:
     catalog = Catalog(host, settings.model_list_timeout)
     plugin_app = PluginApp(snapshots, catalog, settings)
     announcer = Announcer(snapshots, host, settings.plugin_timeout, plugin_app)
-    accounts = Accounts(database, snapshots, announcer, secret)
+    accounts = Accounts(database, snapshots, announcer, Throttle(settings.redis_url), secret)
     files, chats = Files(database, settings, announcer), Chats(database, announcer)
-    exchanges = Exchanges(database, files, announcer)
+    exchanges, ledger = Exchanges(database, files, announcer), Ledger(database)
+    plugins = Plugins(database, snapshots, host, announcer, PluginSources(database, host, installs, settings))
     return Services(
         settings=settings,
         database=database,
@@ -98,7 +118,11 @@ def _build_services(app: Flask, settings: Settings, secret: str) -> Services:
         host=host,
         announcer=announcer,
         accounts=accounts,
-        plugins=Plugins(database, snapshots, host, announcer, PluginSources(database, host, installs, settings)),
+        plugins=plugins,
+        folder=PluginFolder(settings.plugins_dir, plugins),
+        team=Team(database, files, announcer),
+        shares=Shares(database, announcer),
+        ledger=ledger,
         valves=Valves(database, vault, snapshots, host, announcer),
         catalog=catalog,
         models=ModelSettings(database, snapshots, catalog, announcer),
@@ -110,14 +134,27 @@ def _build_services(app: Flask, settings: Settings, secret: str) -> Services:
         plugin_app=plugin_app,
         vault=vault,
         chat_records=ChatRecords(database, files, exchanges),
-        turns=Turns(settings, catalog, host, vault, accounts, chats, files, plugin_app),
+        turns=Turns(settings, catalog, host, vault, accounts, chats, files, plugin_app, ledger),
     )
 
 
-def _start(services: Services) -> None:
+def _claim(settings: Settings) -> BaseFileLock:
+    """Without Redis, two servers could not find each other's replies."""
+    lock = FileLock(settings.folder() / "serving.lock", thread_local=False)
+    try:
+        if not settings.redis_url:
+            lock.acquire(timeout=CLAIM_SECONDS)
+    except Timeout:
+        raise PenstockError("Another Penstock is serving this DATA_DIR. Several need REDIS_URL.") from None
+    return lock
+
+
+def _start(services: Services, board: Board) -> None:
     settings = services.settings
     services.announcer.tell("system.startup.started")
-    services.exchanges.recover()
+    board.open()
+    with services.database.write() as session:
+        traces.prune(session)
     if (settings.webui_admin_email or settings.webui_admin_password) and services.accounts.needs_setup():
         admin = {"name": "Admin", "email": settings.webui_admin_email, "password": settings.webui_admin_password}
         try:
@@ -126,5 +163,8 @@ def _start(services: Services) -> None:
             raise InvalidFields(
                 {f"WEBUI_ADMIN_{name.upper()}": text for name, text in error.problems.items()}
             ) from None
+        except Forbidden:
+            pass  # Another process was quicker.
     services.host.warm_up(services.snapshots.current())
+    services.folder.open()
     services.announcer.tell("system.startup.completed")

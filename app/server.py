@@ -1,8 +1,9 @@
-"""Penstock on Granian: a supervisor and the one worker that holds the app."""
+"""Penstock on Granian: a supervisor and the workers that hold the app."""
 
 import functools
 import gc
 import logging
+import math
 import multiprocessing
 import multiprocessing.util
 import os
@@ -17,16 +18,22 @@ from granian.log import LogLevels
 
 from app import close_app, create_app
 from app.errors import PenstockError
+from app.plugins.output import tap_streams
 from app.settings import Settings
 
 # Each open stream holds a thread, and past the last one requests would hang. MAX_REPLIES and the limit on
 # followers together stay below this.
 THREADS = 1024
 CONNECTIONS = 4096
-SHUTDOWN_SECONDS = 10
+# For what follows the wait for running replies.
+CLOSING_SECONDS = 2
 
 
-def serve(settings: Settings, host: str, port: int) -> None:
+def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+    if workers > 1 and not settings.redis_url:
+        raise PenstockError(
+            "Several workers need REDIS_URL: a reply lives in one of them, and the others must reach it."
+        )
     address = _free_address(host, port)
     _raise_file_limit()
     server = Granian(
@@ -38,16 +45,23 @@ def serve(settings: Settings, host: str, port: int) -> None:
         backpressure=CONNECTIONS,
         backlog=CONNECTIONS,
         websockets=False,
-        workers_kill_timeout=SHUTDOWN_SECONDS,
+        workers=workers,
+        workers_kill_timeout=math.ceil(settings.shutdown_timeout) + CLOSING_SECONDS,
         log_level=LogLevels.error,
     )
     server.serve(target_loader=functools.partial(_load, settings, host, port), wrap_loader=False)
 
 
-def _load(settings: Settings, host: str, port: int) -> Flask:
-    """Runs in the worker, since threads do not survive a fork."""
+def start_logging(settings: Settings) -> None:
+    # First, so that what plugins log passes the tap too.
+    tap_streams()
     logging.basicConfig(level=settings.global_log_level, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("alembic").setLevel(logging.WARNING)
+
+
+def _load(settings: Settings, host: str, port: int) -> Flask:
+    """Runs in the worker, since threads do not survive a fork."""
+    start_logging(settings)
     threading.Thread(target=_end_with_supervisor, name="penstock-supervisor", daemon=True).start()
     try:
         app = create_app(settings)

@@ -42,6 +42,7 @@ class Settings(BaseSettings):
     openai_api_keys: Separated = Field([], validation_alias=AliasChoices("openai_api_keys", "openai_api_key"))
     allow_remote_media: bool = False
     webui_url: str = ""
+    forwarded_allow_ips: str = "127.0.0.1,::1"
     plugins_dir: DirectoryPath | None = None
     database_url: str = Field("", pattern=r"^$|^postgres(ql)?(\+\w+)?://")
     redis_url: str = Field("", pattern=r"^$|^(rediss?|unix)://")

@@ -8,7 +8,7 @@ from app.api.bodies import flag
 from app.errors import NotFound, PenstockError
 from app.http.context import me, services
 from app.http.gate import cookie_allowed
-from app.http.responses import embedded_page, untrusted_file
+from app.http.responses import embedded_page, stored_file, untrusted_file
 from app.plain import Json
 
 blueprint = Blueprint("files", __name__)
@@ -39,10 +39,7 @@ def delete(file_id: str) -> Json:
 @cookie_allowed
 def content(file_id: str, name: str = "") -> Response:
     file = services.files.get(me(), file_id)
-    path = services.files.path_of(file)
-    if name == "html" and path.is_file():
-        return embedded_page(path.read_bytes())
-    return untrusted_file(path, file.name, str(file.meta.get("content_type")), download=flag("attachment"))
+    return stored_file(services.files.path_of(file), file, name, download=flag("attachment"))
 
 
 @blueprint.get("/cache/<path:name>")

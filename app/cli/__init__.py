@@ -4,11 +4,20 @@ import sys
 
 import click
 
-from app.cli import requirements, serve
+from app.cli import authoring, requirements, reset_password, serve
 from app.errors import PenstockError
 
 
-@click.group(invoke_without_command=True, commands=[serve.serve, requirements.requirements])
+@click.group(
+    invoke_without_command=True,
+    commands=[
+        serve.serve,
+        authoring.check,
+        authoring.run,
+        requirements.requirements,
+        reset_password.reset_password,
+    ],
+)
 @click.version_option(package_name="penstock")
 @click.pass_context
 def commands(context: click.Context) -> None:

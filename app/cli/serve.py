@@ -7,6 +7,7 @@ from app.settings import Settings
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8080, show_default=True, type=click.IntRange(1, 65535))
-def serve(host: str, port: int) -> None:
+@click.option("--workers", default=1, show_default=True, type=click.IntRange(1, 64), help="More need REDIS_URL.")
+def serve(host: str, port: int, workers: int) -> None:
     """Start the server."""
-    server.serve(Settings.from_environment(), host, port)
+    server.serve(Settings.from_environment(), host, port, workers)

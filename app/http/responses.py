@@ -7,6 +7,7 @@ from pathlib import Path
 from flask import Response, send_file
 
 from app.errors import NotFound
+from app.store.tables import File
 
 PAGE_POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob: http: https:; "
@@ -19,6 +20,9 @@ EMBED_POLICY = (
 )
 INERT_POLICY = "sandbox allow-downloads; default-src 'none'; style-src 'unsafe-inline'; img-src data:; media-src 'self'"
 
+DRAWING_POLICY = (
+    "sandbox allow-scripts; default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; img-src data:"
+)
 _SHOWN = re.compile(r"(image|audio|video)/[\w.+-]+|application/pdf")
 
 
@@ -38,6 +42,12 @@ def event_stream(frames: Iterator[bytes]) -> Response:
 
 def embedded_page(html: str | bytes) -> Response:
     return Response(html, mimetype="text/html", headers={"Content-Security-Policy": EMBED_POLICY})
+
+
+def stored_file(path: Path, file: File, view: str, *, download: bool = False) -> Response:
+    if view == "html" and path.is_file():
+        return embedded_page(path.read_bytes())
+    return untrusted_file(path, file.name, str(file.meta.get("content_type")), download=download)
 
 
 def untrusted_file(path: Path, name: str, content_type: str, *, download: bool = False) -> Response:

@@ -46,7 +46,8 @@ class ActionRun(Run):
         sent = [message for message in plain_copy(body["messages"]) if "id" in message]
         emitter = Emitter(plugin, self.outbox, stop, deliver)
         hook = self.arguments.bind(plugin, "action", emitter=emitter, overrides={"__id__": self._sub_id or plugin.id})
-        result = self.caller.call(hook, body)
+        with self.trace.step("action", plugin, self._sub_id, body):
+            result = self.caller.call(hook, body)
         shown = read_result(result, self.plan.settings.max_tool_result_chars)
         if shown.embeds:
             self.outbox.send(events.Embeds(shown.embeds), stop)

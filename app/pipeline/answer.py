@@ -43,6 +43,9 @@ class Answer:
     def of_kind(self, kind: PartKind) -> list[Part]:
         return [part for part in self.parts if part.kind == kind]
 
+    def embed(self, part_id: int) -> str | None:
+        return next((part.text for part in self.of_kind("embed") if part.id == part_id), None)
+
     def apply(self, event: events.Event) -> None:
         match event:
             case events.Chunk():

@@ -1,17 +1,21 @@
 """The filters of one turn, hook by hook."""
 
 from collections.abc import Iterator
+from time import perf_counter
 from typing import Any
 
 from app.pipeline import events
 from app.pipeline.arguments import Arguments
-from app.pipeline.chunks import delta_of, delta_reasoning, first_choice
+from app.pipeline.chunks import delta_of, delta_reasoning, delta_text, first_choice
 from app.pipeline.outbox import Outbox
 from app.pipeline.plan import Filter
+from app.pipeline.trace import Step
 from app.plain import Json, plain_copy
 from app.plugins.caller import Caller
 from app.plugins.errors import PluginError
 from app.plugins.plugin import Hook
+
+TRACED_CHARS = 50_000
 
 
 class Chain:
@@ -34,7 +38,7 @@ class Chain:
 
     def inlets(self, filters: list[Filter], body: Json) -> Json:
         for item in _having("inlet", filters):
-            body = self._arguments.body = _changed(self._caller, self._arguments.bind(item.plugin, "inlet"), body)
+            body = self._arguments.body = self._changed(self._caller, item, "inlet", body)
         return body
 
     def requests(self, body: Json, caller: Caller, task: str | None = None) -> Json:
@@ -45,15 +49,22 @@ class Chain:
                 "metadata": body["metadata"]
             }
         for item in filters:
-            body = _changed(caller, self._arguments.bind(item.plugin, "request", caller=caller, task=task), body)
+            body = self._changed(caller, item, "request", body, task=task)
         return body
 
-    def stream_hooks(self) -> list[Hook]:
-        return [self._arguments.bind(item.plugin, "stream") for item in _having("stream", self.filters)]
+    def stream_hooks(self) -> list[tuple[Hook, Step]]:
+        """Each with the one step that sums its calls."""
+        hooks = [self._arguments.bind(item.plugin, "stream") for item in _having("stream", self.filters)]
+        steps = [self._outbox.trace.step("stream", hook.plugin) for hook in hooks]
+        for step in steps:
+            step.seconds, step.calls = 0, 0
+        return list(zip(hooks, steps, strict=True))
 
-    def stream(self, hooks: list[Hook], chunk: Json) -> Json | None:
-        mattered = hooks and _matters(chunk)
-        for hook in hooks:
+    def stream(self, hooks: list[tuple[Hook, Step]], chunk: Json) -> Json | None:
+        mattered, keeps_content, began = hooks and _matters(chunk), self._outbox.trace.keeps_content, perf_counter()
+        for hook, step in hooks:
+            if keeps_content and len(step.before) < TRACED_CHARS:
+                step.before += _text(chunk)
             try:
                 result = self._caller.call(hook, chunk)
                 if result is not None and not isinstance(result, dict):
@@ -62,9 +73,14 @@ class Chain:
                 if mattered or _matters(chunk):
                     raise
                 continue
+            finally:
+                ended = perf_counter()
+                step.seconds, step.calls, began = (step.seconds or 0) + ended - began, step.calls + 1, ended
             if not result:
                 return None
             chunk = result
+            if keeps_content and len(step.before) < TRACED_CHARS:
+                step.after += _text(chunk)
         return chunk
 
     def outlets(self, caller: Caller, body: Json) -> tuple[Json, bool]:
@@ -72,10 +88,7 @@ class Chain:
         cleared = True
         for item in _having("outlet", self.filters):
             try:
-                hook = self._arguments.bind(
-                    item.plugin, "outlet", caller=caller, overrides={"__messages__": body["messages"]}
-                )
-                body = _changed(caller, hook, body)
+                body = self._changed(caller, item, "outlet", body, overrides={"__messages__": body["messages"]})
             except PluginError as error:
                 self._outbox.send(events.Failure(error))
                 cleared = cleared and not item.holds_reply
@@ -83,6 +96,22 @@ class Chain:
 
     def has(self, name: str) -> bool:
         return any(_having(name, self.filters))
+
+    def _changed(self, caller: Caller, item: Filter, name: str, body: Json, **options: Any) -> Json:
+        trace = self._outbox.trace
+        with trace.step(name, item.plugin, before=body) as step:
+            hook = self._arguments.bind(item.plugin, name, caller=caller, **options)
+            result = caller.call(hook, body)
+            result = body if result is None else result
+            messages = result.get("messages") if isinstance(result, dict) else None
+            if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
+                raise _wrong_result(hook, "the body with its list of messages", result)
+        step.after = trace.text_of(result)
+        return result
+
+
+def _text(chunk: Json) -> str:
+    return delta_text(delta_of(first_choice(chunk)))
 
 
 def _matters(chunk: Json) -> bool:
@@ -92,15 +121,6 @@ def _matters(chunk: Json) -> bool:
 
 def _having(name: str, filters: list[Filter]) -> Iterator[Filter]:
     return (item for item in filters if name in item.plugin.live.hooks)
-
-
-def _changed(caller: Caller, hook: Hook, body: Json) -> Json:
-    result = caller.call(hook, body)
-    result = body if result is None else result
-    messages = result.get("messages") if isinstance(result, dict) else None
-    if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
-        raise _wrong_result(hook, "the body with its list of messages", result)
-    return result
 
 
 def _wrong_result(hook: Hook, wanted: str, result: Any) -> PluginError:

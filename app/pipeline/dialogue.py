@@ -54,16 +54,16 @@ class Dialogue:
                 self._answer_calls(message | {"tool_calls": due})
         raise PenstockError(f"The model was still calling tools after {limit} rounds (MAX_TOOL_ROUNDS).")
 
-    def ask_aside(self, task: str, request: Json, caller: Caller) -> str:
-        """A call whose answer is for Penstock, not for the reader."""
+    def ask_aside(self, task: str, request: Json, caller: Caller, route: Route | None = None) -> str:
+        """A call whose answer is for Penstock, not for the reader. Another route's tokens are not the reply's."""
         run, text = self._run, []
         request = self._chain.requests(request, caller, task)
         run.outbox.accept(caller.stop)
-        call = ModelCall(run.plan, self._route, caller, run.arguments, run.outbox, task)
+        call = ModelCall(run.plan, route or self._route, caller, run.arguments, run.outbox, task)
         with closing(call.chunks(request, self._envelope)) as chunks:
             for chunk in chunks:
                 text.append(delta_text(delta_of(first_choice(chunk))))
-                self._count(chunk.get("usage"))
+                self._count(None if route else chunk.get("usage"))
         return "".join(text)
 
     def _ask(self, passes_calls_on: bool) -> Round:

@@ -1,18 +1,16 @@
 """`__event_emitter__` and `__event_call__` for one plugin."""
 
 import dataclasses
-import logging
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from app.pipeline import events
 from app.pipeline.emitted import read_event
 from app.pipeline.outbox import Outbox
+from app.plain import Json
 from app.plugins.plugin import Plugin
 from app.stop import Stop, Stopped
-
-log = logging.getLogger(__name__)
 
 
 class Emitter:
@@ -46,8 +44,7 @@ class Emitter:
         except ValueError as error:
             self._plugin.problem(f"{self._plugin.title} emitted an event that was dropped: {error}")
             return []
-        if not typed:
-            log.debug("%s emitted an event that changes nothing", self._plugin.title)
+        self._outbox.trace.event(self._plugin, cast(Json, event), bool(typed))
         return typed
 
     def _pass_on(self, typed: list[events.Event]) -> None:

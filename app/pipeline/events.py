@@ -124,6 +124,8 @@ class FollowUps(Event):
 @dataclass(slots=True)
 class Title(Event):
     text: str
+    # A suggestion only replaces the title that was made of the first words.
+    is_suggestion: bool = False
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
-from app.pipeline import events
+from app.pipeline import events, title
 from app.pipeline.arguments import Arguments
 from app.pipeline.chunks import Aside, to_chunks
 from app.pipeline.emitted import read_event
@@ -17,6 +17,7 @@ from app.plain import Json
 from app.plugins.caller import Caller
 from app.plugins.feed import Feed
 from app.plugins.plugin import Plugin
+from app.plugins.valves import SHORTEST_MASKED
 from app.providers.sse import StreamError
 
 OWN_KEYS = frozenset(
@@ -41,17 +42,19 @@ class ModelCall:
 
     def chunks(self, body: Json, envelope: Json) -> Generator[Json]:
         request = {key: value for key, value in body.items() if key not in OWN_KEYS} | {"model": self.route.upstream_id}
+        trace, label = self.plan.trace, " · ".join(filter(None, [self.route.id, self.task]))
         if provider := self.route.provider:
+            trace.secrets += [provider.api_key] if len(provider.api_key) >= SHORTEST_MASKED else []
             frames = provider.complete(request, self.plan.settings.provider_timeout, self.caller.stop)
             try:
-                with closing(frames):
+                with trace.step("model", None, label, request), closing(frames):
                     yield from self._normalised(frames, envelope, None)
             except StreamError as error:
                 raise provider.failure(str(error)) from None
             return
         pipe = self.plan.pipe(self.route)
         try:
-            with closing(self._pipe_items(pipe, request)) as items:
+            with trace.step("pipe", pipe, self.task or "", request), closing(self._pipe_items(pipe, request)) as items:
                 yield from self._normalised(to_frames(items), envelope, pipe)
         except StreamError as error:
             raise pipe.problem(f"{pipe.title} {error}") from None
@@ -98,11 +101,10 @@ class ModelCall:
                 self._emitted(event)
 
     def _emitted(self, event: events.Event) -> None:
-        if isinstance(event, events.Text):
-            if self.task:
-                return
-            if not (event.replace and self._has_text):
-                event.draft = self._has_drafts = True
+        if self.task == title.TASK or (self.task and isinstance(event, events.Text)):
+            return
+        if isinstance(event, events.Text) and not (event.replace and self._has_text):
+            event.draft = self._has_drafts = True
         self._send(event)
 
     def _send(self, event: events.Event) -> None:

@@ -34,6 +34,7 @@ class Nested(Completion):
         if self._cancelled:
             raise Stopped
         if outer:
+            run.cleanup.enter_context(outer.trace.step("nested", None, run.metadata["model_id"]))
             run.cleanup.enter_context(outer.scope.stop.calling(run.stop))
         self._run = run
 

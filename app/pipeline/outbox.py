@@ -8,6 +8,7 @@ from app.errors import TooLarge
 from app.pipeline import events
 from app.pipeline.answer import Answer
 from app.pipeline.chunks import delta_of, first_choice, make_chunk
+from app.pipeline.trace import Trace
 from app.plugins.scope import Scope
 from app.settings import Settings
 from app.stop import Stop
@@ -17,8 +18,8 @@ _NEVER_HELD = (events.Accepted, events.Status, events.Notification, events.Quest
 
 
 class Outbox:
-    def __init__(self, sink: events.Sink, answer: Answer, scope: Scope, settings: Settings) -> None:
-        self.answer = answer
+    def __init__(self, sink: events.Sink, answer: Answer, scope: Scope, settings: Settings, trace: Trace) -> None:
+        self.answer, self.trace = answer, trace
         self.has_browser = sink.has_browser
         self._accepted = False
         self._sink, self._scope, self._settings = sink, scope, settings
@@ -35,6 +36,8 @@ class Outbox:
                 unless.check()
             if isinstance(event, events.Chunk | events.Text):
                 self._count(event)
+            elif isinstance(event, events.Failure):
+                event = events.Failure(self.trace.referenced(event.error))
             self.answer.apply(event)
             if self._held is None or isinstance(event, _NEVER_HELD):
                 self._sink.put(event)
@@ -78,6 +81,8 @@ class Outbox:
         with self._lock:
             if not self._finished:
                 self._finished = True
+                if isinstance(last, events.Refused) and last.error:
+                    last = events.Refused(self.trace.referenced(last.error))
                 self._sink.put(last)
 
     async def ask(self, question: events.Question) -> Any:

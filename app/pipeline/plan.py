@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from app.pipeline.trace import Trace
 from app.plain import Json
 from app.plugins.plugin import Plugin
 from app.providers.client import Provider
@@ -30,6 +31,7 @@ class Filter:
 class Plan(Protocol):
     settings: Settings
     user: Json
+    trace: Trace
 
     def route(self, model_id: str) -> Route: ...
 
@@ -45,4 +47,4 @@ class Plan(Protocol):
     def request(self) -> Any: ...
 
     def close(self) -> None:
-        """Let go of the plugins."""
+        """Let go of the plugins, and hand in the trace."""

@@ -42,6 +42,8 @@ class TurnRequest:
     history: Callable[[], History] | None = None
     # Set for a call that a plugin makes straight to a model: its own turn's metadata, and no filters.
     outer_metadata: Json | None = None
+    # Set for a chat's first turn, if a model is to write its title.
+    title_model: str = ""
 
 
 def new_metadata(body: Json, user: Json, route: Route) -> Json:

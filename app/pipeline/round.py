@@ -23,9 +23,12 @@ class Round:
 
 
 def play(call: ModelCall, chain: Chain, body: Json, envelope: Json, *, passes_calls_on: bool) -> Round:
-    result, hooks = Round(), chain.stream_hooks()
+    result = Round()
     with closing(call.chunks(body, envelope)) as chunks:
+        hooks = None
         for raw in chunks:
+            # Bound at the first chunk, so that their steps follow the model's in the trace.
+            hooks = chain.stream_hooks() if hooks is None else hooks
             if (chunk := chain.stream(hooks, raw)) is None:
                 continue
             choice = first_choice(chunk)

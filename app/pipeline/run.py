@@ -1,7 +1,6 @@
 """Plugin work on a thread of its own that reports to a sink and can be ended from outside: a turn or an action."""
 
 import itertools
-import logging
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -14,20 +13,24 @@ from app.pipeline.answer import Answer
 from app.pipeline.arguments import Arguments
 from app.pipeline.outbox import Outbox
 from app.pipeline.plan import Plan
+from app.pipeline.trace import conversation_of
 from app.plain import Json
 from app.plugins.caller import Caller
 from app.plugins.scope import Scope, current_scope
 from app.stop import Stop, Stopped
 
-log = logging.getLogger(__name__)
-
 
 class Run(ABC):
     def __init__(self, plan: Plan, sink: events.Sink, metadata: Json, answer: Answer) -> None:
         self.plan, self.metadata = plan, metadata
-        self.scope = Scope(self)
+        self.trace = trace = plan.trace
+        trace.chat_id, trace.message_id, trace.model_id = (
+            metadata[key] for key in ("chat_id", "message_id", "model_id")
+        )
+        trace.conversation = self._conversation
+        self.scope = Scope(self, trace)
         self.caller = Caller(self.scope, plan.settings.plugin_timeout)
-        self.outbox = Outbox(sink, answer, self.scope, plan.settings)
+        self.outbox = Outbox(sink, answer, self.scope, plan.settings, trace)
         self.arguments = Arguments(plan, metadata, self.caller, self.outbox)
         # Shared with the turns that its plugins begin.
         self.depth, self.nested_calls = 0, itertools.count()
@@ -42,6 +45,9 @@ class Run(ABC):
         self.outbox.dismiss_questions()
         self._interrupt(None)
 
+    def fail(self, error: PenstockError) -> None:
+        self._interrupt(error)
+
     @abstractmethod
     def _work(self) -> None:
         """The part that Stop and time limits end."""
@@ -50,11 +56,15 @@ class Run(ABC):
     def _conclude(self, caller: Caller, error: PenstockError | None, stopped: bool) -> None:
         """Runs once whatever became of `_work`, perhaps while that is still stuck, and sends the last event."""
 
+    def _conversation(self, *more: object) -> str:
+        said = [self.arguments.body.get("messages"), self.metadata.get("user_message"), self.metadata.get("files")]
+        return conversation_of(said, self.outbox.answer.to_json(), more)
+
     def _main(self) -> None:
         current_scope.set(self.scope)
         try:
             with self.caller.watching(self._interrupt):
-                error = _attempt(self._work)
+                error = self._attempt(self._work)
         except Stopped:
             return
         if not self.caller.stop.is_set and self._ending.acquire(blocking=False):
@@ -72,7 +82,7 @@ class Run(ABC):
             self.scope.stop = Stop()
         try:
             caller = Caller(self.scope, self.caller.limit)
-            if failure := _attempt(lambda: self._conclude(caller, error, stopped)):
+            if failure := self._attempt(lambda: self._conclude(caller, error, stopped)):
                 self.outbox.send(events.Failure(failure))
                 self.outbox.finish(events.Done(stopped))
         finally:
@@ -81,17 +91,15 @@ class Run(ABC):
             self.plan.close()
             crowd.change(-1)
 
-
-def _attempt(work: Callable[[], None]) -> PenstockError | None:
-    try:
-        work()
-    except Stopped:
-        raise
-    except PenstockError as error:
-        return error
-    except Exception as error:
-        log.exception("A reply failed inside Penstock")
-        return PenstockError(
-            f"Penstock could not finish this reply ({type(error).__name__}). The server's log has more."
-        )
-    return None
+    def _attempt(self, work: Callable[[], None]) -> PenstockError | None:
+        try:
+            work()
+        except Stopped:
+            raise
+        except PenstockError as error:
+            return error
+        except Exception as error:  # noqa: BLE001 - the trace and the log get it
+            message = f"Penstock could not finish this reply ({type(error).__name__})."
+            self.trace.problem(None, message, error)
+            return PenstockError(message)
+        return None

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import json
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from app.pipeline import events
 from app.pipeline.emitter import Emitter
 from app.pipeline.run import Run
 from app.pipeline.tool_results import Result, read_result
+from app.pipeline.trace import Step
 from app.plain import Json, plain_copy
 from app.plugins.caller import Caller
 from app.plugins.job import Job
@@ -33,6 +35,7 @@ class _Running:
     offer: _Offer
     emitted: set[type]
     job: Job
+    step: Step
 
 
 class Toolbox:
@@ -72,7 +75,17 @@ class Toolbox:
         return results
 
     def _begin(self, function: Json) -> _Running | Result:
-        offer, emitted = self.offers.get(function["name"]), set[type]()
+        offer, trace = self.offers.get(function["name"]), self._outbox.trace
+        # A name that the model made up may be anything, also a member's words.
+        label = function["name"] if offer or not trace.is_private else "an unknown tool"
+        step = trace.step("tool", offer.plugin if offer else None, label, function["arguments"])
+        state = self._start(offer, function, step)
+        if isinstance(state, Result):
+            step.seconds, step.after = 0, trace.text_of(state.text)
+        return state
+
+    def _start(self, offer: _Offer | None, function: Json, step: Step) -> _Running | Result:
+        emitted = set[type]()
         if offer is None:
             return _failed(f"There is no tool named “{function['name']}”. The tools are: {', '.join(self.offers)}.")
         try:
@@ -84,7 +97,7 @@ class Toolbox:
         try:
             hook = self._hook(offer, sent, emitted, self._caller)
             hook.refuse_if_stuck()
-            return _Running(offer, emitted, self._caller.start(hook))
+            return _Running(offer, emitted, self._caller.start(hook), step)
         except PenstockError as error:
             return _failed(str(error))
 
@@ -103,6 +116,10 @@ class Toolbox:
             result = read_result(self._caller.wait(running.job), self._limit)
         except (PenstockError, ValueError, RecursionError) as error:
             return _failed(str(error))
+        finally:
+            # Calls run side by side, so one may have ended long before it is waited for.
+            running.step.seconds = (running.job.ended_at or time.perf_counter()) - running.step.start
+        running.step.after = self._outbox.trace.text_of(result.text)
         if getattr(plugin.live.instance, "citation", False) and events.Source not in running.emitted:
             name = f"{plugin.id}/{running.offer.tool.spec['name']}"
             self._send(
@@ -135,7 +152,8 @@ class Toolbox:
         async def call(*positional: object, **named: object) -> Any:
             sent = dict(zip(offer.tool.parameters, positional, strict=False)) | named
             caller = Caller(self._caller.scope, self._caller.limit)
-            return await threads.off_loop(lambda: caller.call(self._hook(offer, sent, set(), caller)))
+            with self._outbox.trace.step("tool", offer.plugin, offer.tool.spec["name"], sent):
+                return await threads.off_loop(lambda: caller.call(self._hook(offer, sent, set(), caller)))
 
         hints = {name: parameter.info.annotation for name, parameter in offer.tool.parameters.items()}
         parameters = [declared.parameters[name].replace(annotation=hint) for name, hint in hints.items()]

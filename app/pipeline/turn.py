@@ -5,7 +5,7 @@ import uuid
 from typing import Any
 
 from app.errors import PenstockError
-from app.pipeline import events, tool_history, transcript
+from app.pipeline import events, title, tool_history, transcript
 from app.pipeline.answer import Answer
 from app.pipeline.chain import Chain
 from app.pipeline.dialogue import Dialogue
@@ -29,7 +29,7 @@ class Turn(Run):
         self._dialogue: Dialogue | None = None
         # Outlets get the conversation as it was sent, under the ids that it was sent with.
         self._ids = {key: metadata[key] for key in ("chat_id", "session_id", "filter_ids", "model_id", "message_id")}
-        self._history = History()
+        self._history, self._filtered_prompt = History(), ""
 
     def _work(self) -> None:
         body, direct = self._request.body, self._request.outer_metadata is not None
@@ -79,6 +79,7 @@ class Turn(Run):
         if isinstance(body.get("metadata"), dict):
             metadata.update(body["metadata"])
         user_prompt, system_prompt = (text_of(last_of(role, body["messages"])) or None for role in ("user", "system"))
+        self._filtered_prompt = user_prompt or ""
         files = body.pop("files", None)
         metadata.update(
             files=files if isinstance(files, list) and not self._chain.takes_files else [],
@@ -109,7 +110,26 @@ class Turn(Run):
         if error:
             self.outbox.send(events.Failure(error))
         self._run_outlets(caller)
+        self.trace.usage, self.trace.is_message = self.outbox.answer.usage, self.depth == 0
+        self.trace.model_id = self._route.id
         self.outbox.finish(events.Done(stopped))
+        if self._request.title_model and self._dialogue and not (error or stopped):
+            self._write_title(self._dialogue, caller)
+
+    def _write_title(self, dialogue: Dialogue, caller: Caller) -> None:
+        """From the message as the inlets left it. If this fails, the first words stay the title."""
+        try:
+            route = self.plan.route(self._request.title_model)
+            request = title.title_request(route.id, self.metadata, self._filtered_prompt)
+            request = self._chain.inlets(self._chain.join(self.plan.filters(route, (), required_only=True)), request)
+            answer = dialogue.ask_aside(title.TASK, request, caller, route)
+        except PenstockError as error:
+            self.trace.referenced(error)
+        else:
+            self.outbox.send(events.Title(title.read_title(answer), is_suggestion=True))
+
+    def _conversation(self, *more: object) -> str:
+        return super()._conversation(self._history.transcript)
 
     def _run_outlets(self, caller: Caller) -> None:
         answer = self.outbox.answer

@@ -128,6 +128,7 @@ def call_alone(hook: Hook, limit: float, payload: object = None) -> Any:
 
 def enter(scope: Scope, plugin: Plugin) -> None:
     """Give the scope its own copy of this plugin's valves."""
+    scope.plugins[plugin.live] = plugin
     if plugin.valves and plugin.live.valves_property:
         scope.saved_valves[plugin.live.valves_property] = plugin.valves
 

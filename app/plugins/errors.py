@@ -12,6 +12,8 @@ class PluginError(PenstockError):
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
         self.line = line
+        # Whether the turn's trace has it already.
+        self.is_traced = False
 
 
 class LoadError(PluginError):

@@ -24,7 +24,7 @@ class Job:
         self.inbox: SimpleQueue[tuple[Signal, Any]] = SimpleQueue()
         self.started = time.monotonic()
         self.cancelled = False
-        self._finished = False
+        self.ended_at: float | None = None
         self._thread: int | None = None
         self._task: asyncio.Task[None] | None = None
 
@@ -44,7 +44,7 @@ class Job:
         live = self.hook.plugin.live
         self.cancelled = True
         live.abandoned[self] = stuck_at
-        if self._finished:
+        if self.ended_at:
             live.abandoned.pop(self, None)
         else:
             live.loop.soon(self._cancel_task)
@@ -85,7 +85,7 @@ class Job:
             self._finish("result", result)
 
     def _finish(self, signal: Signal, value: object) -> None:
-        self._finished = True
+        self.ended_at = time.perf_counter()
         self.hook.plugin.live.abandoned.pop(self, None)
         self.inbox.put((signal, value))
 

@@ -56,6 +56,7 @@ class LivePlugin:
         # By the sealed values that a model has over the admin's.
         self.model_setups: dict[str, Setup] = {}
         self.revision = -1
+        self.unfinished_line = ""
         # The calls that nobody waits for any more, with the time at which each counts as stuck.
         self.abandoned: dict[object, float] = {}
         self._users = 1

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from app.plugins import rewrite, syntax
+from app.plugins import output, rewrite, syntax
 from app.plugins.caller import call_alone
 from app.plugins.errors import LoadError, PluginError, describe
 from app.plugins.live import Key, LivePlugin
@@ -47,7 +47,8 @@ def load(key: Key, source: str, folder: Path, limit: float) -> LivePlugin:
 
 
 def _instantiate(live: LivePlugin, code: CodeType) -> None:
-    vars(live.module)[rewrite.HELPER] = rewrite.awaited
+    output.tap_streams()
+    vars(live.module).update({rewrite.HELPER: rewrite.awaited, output.MARK: live})
     exec(code, vars(live.module))
     plugin_class, live.type = _find_class(live)
     instance = live.instance = plugin_class()

@@ -6,7 +6,7 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from app.plugins.errors import MAX_MESSAGE_CHARS, PluginError, describe, line_in
 from app.plugins.live import LivePlugin
@@ -18,6 +18,16 @@ STUCK_CALLS_ALLOWED = 2
 log = logging.getLogger(__name__)
 
 
+class Witness(Protocol):
+    """A turn's trace, as far as plugins' calls need it."""
+
+    is_private: bool
+
+    def printed(self, plugin: "Plugin", text: str) -> None: ...
+
+    def problem(self, plugin: "Plugin", message: str, cause: BaseException | None = None) -> str: ...
+
+
 @dataclass(eq=False)
 class Plugin:
     live: LivePlugin
@@ -26,6 +36,7 @@ class Plugin:
     valves: SavedValves | None = None
     secrets: list[str] = field(default_factory=list)
     report: Callable[[str], None] | None = None
+    witness: Witness | None = None
 
     @property
     def id(self) -> str:
@@ -58,14 +69,20 @@ class Plugin:
             text = text.replace(secret, "••••")
         return text
 
-    def problem(self, message: str, line: int | None = None, details: str = "") -> PluginError:
+    def problem(self, message: str, line: int | None = None, cause: BaseException | None = None) -> PluginError:
         """Log and record something that went wrong, and return it for raising."""
-        message = self.mask(message)[:MAX_MESSAGE_CHARS]
+        error = PluginError(self.mask(message)[:MAX_MESSAGE_CHARS], line)
+        error.__cause__, error.is_traced, shown = cause, self.witness is not None, str(error)
         where = f" (line {line})" if line else ""
-        log.warning("%s: %s%s%s", self.live.key.module_name, message, where, self.mask(details))
+        if self.witness:
+            shown = self.witness.problem(self, shown + where, cause)
+        else:
+            shown += where
+            details = "".join(traceback.format_exception(cause)) if cause else ""
+            log.warning("plugin=%s %s", self.live.key.module_name, self.mask(f"{shown}\n{details}").strip())
         if self.report:
-            self.report(message + where)
-        return PluginError(message, line)
+            self.report(shown)
+        return error
 
 
 @dataclass(slots=True)
@@ -88,10 +105,7 @@ class Hook:
 
     def failure(self, error: BaseException) -> PluginError:
         message = f"{self.plugin.title} ({self.name}): {describe(error)}"
-        details = "\n" + "".join(traceback.format_exception(error)).rstrip()
-        failure = self.plugin.problem(message, line_in(str(self.plugin.live.path), error), details)
-        failure.__cause__ = error
-        return failure
+        return self.plugin.problem(message, line_in(str(self.plugin.live.path), error), error)
 
     def timeout(self, limit: float, line: int | None) -> PluginError:
         return self.plugin.problem(f"{self.plugin.title} ({self.name}) gave no answer for {limit:g} s.", line)

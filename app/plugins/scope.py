@@ -5,15 +5,19 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from app.plugins.valves import SavedValves
 from app.stop import Stop
 
+if TYPE_CHECKING:
+    from app.plugins.plugin import Plugin, Witness
+
 
 class Scope:
-    def __init__(self, origin: object = None) -> None:
-        self.origin = origin
+    def __init__(self, origin: object = None, witness: "Witness | None" = None) -> None:
+        self.origin, self.witness = origin, witness
+        self.plugins: dict[object, Plugin] = {}
         self.stop = Stop()
         self.ended = False
         self.saved_valves: dict[object, SavedValves] = {}

@@ -5,13 +5,15 @@ import threading
 import time
 from collections.abc import Callable
 
-from app.errors import Conflict, NotFound
+from app.errors import NotFound
 from app.pipeline import transcript
 from app.pipeline.answer import Answer
 from app.pipeline.request import TurnRequest
 from app.pipeline.turn import Turn
+from app.pipeline.variables import fill, variables_for
 from app.plain import Json
 from app.replies.painter import Painter
+from app.replies.relay import Relay, RemoteReply
 from app.replies.reply import Reply
 from app.replies.slots import Slots
 from app.services.composer import offer
@@ -33,6 +35,7 @@ class Board:
         self._services, self.slots = services, slots
         self._painter = Painter(services.exchanges)
         self._replies: dict[tuple[str, str], Reply] = {}
+        self._relay: Relay | None = None
         self._lock = threading.Lock()
         self.followers = Places(MAX_FOLLOWERS, "Too many browsers are following replies. Try again soon.")
 
@@ -62,26 +65,39 @@ class Board:
                 plan, model, action_id, body, Answer.from_json(answer.to_json()), reply
             )
             run.metadata["files"] = history.files
+            services.exchanges.begin_action(message)
             self._post(reply)
         run.start()
         return message
 
-    def find(self, person: Person, chat_id: str, message_id: str) -> Reply | None:
-        reply = self._replies.get((chat_id, message_id))
-        return reply if reply and reply.person.id == person.id else None
+    def find(self, message: Message) -> Reply | RemoteReply | None:
+        """For a message that was reached through its owner."""
+        if self._relay and message.worker not in (None, self._services.exchanges.worker):
+            return self._relay.reach(message)
+        return self._replies.get((message.chat_id, message.id))
 
-    def is_running(self, message: Message) -> bool:
-        reply = self._replies.get((message.chat_id, message.id))
-        return message.state in UNFINISHED or (reply is not None and reply.ended_at is None)
+    def stop(self, **chat_values: str) -> None:
+        for message in self._services.chats.running(**chat_values):
+            if reply := self.find(message):
+                reply.stop()
 
-    def stop(self, person: Person, chat_id: str) -> None:
-        self._services.chats.get(person, chat_id)
-        for (replied_in, _), reply in self._replies.copy().items():
-            if replied_in == chat_id and (run := reply.run):
-                run.stop()
+    def open(self) -> None:
+        """Begin to serve: take up with the other processes, and mark what ended ones left unfinished."""
+        services = self._services
+        if url := services.settings.redis_url:
+            self._relay = Relay(
+                url, services.exchanges.worker, lambda key: self._replies.get(key), services.exchanges.recover
+            )
+        services.exchanges.recover(self._relay.is_alive if self._relay else lambda _: False)
 
     def close(self) -> None:
+        """Running replies may finish first. What they have written by the limit is saved."""
+        deadline = time.monotonic() + self._services.settings.shutdown_timeout
+        while time.monotonic() < deadline and any(reply.ended_at is None for reply in self._replies.values()):
+            time.sleep(0.05)
         self._painter.close()
+        if self._relay:
+            self._relay.close()
 
     def _answer(self, person: Person, options: Options, visit: Visit, store: Callable[[], Exchange]) -> Exchange:
         services = self._services
@@ -98,9 +114,18 @@ class Board:
                 "filter_ids": [choice.plugin.id for choice in offered.filters if choice.on],
                 "tool_ids": [choice.plugin.id for choice in offered.toolkits if choice.on],
             }
-            history = functools.partial(read_history, services.database, services.files, chat, exchange.question.id)
+            prompt = fill(
+                "\n\n".join(filter(None, [person.system_prompt, chat.system_prompt])), variables_for(person.profile)
+            )
+            history = functools.partial(
+                read_history, services.database, services.files, chat, exchange.question.id, prompt
+            )
+            title_model = "" if chat.title else person.snapshot.site.get("title_model", "")
+            plan.trace.keeps_content = person.is_admin
             reply = Reply(person, exchange, options.session_id, services.exchanges, self.slots, self._painter.wake)
-            reply.run = turn = Turn(plan, plan.route_to(model), TurnRequest(body, history), reply)
+            reply.run = turn = Turn(
+                plan, plan.route_to(model), TurnRequest(body, history, title_model=title_model), reply
+            )
             self._post(reply)
         turn.start()
         return exchange
@@ -108,8 +133,6 @@ class Board:
     def _post(self, reply: Reply) -> None:
         key, forgotten = (reply.message.chat_id, reply.message.id), time.monotonic() - LINGER_SECONDS
         with self._lock:
-            if (other := self._replies.get(key)) and other.ended_at is None:
-                raise Conflict("An action is already running on this reply.")
             kept = {
                 name: old for name, old in self._replies.items() if old.ended_at is None or old.ended_at > forgotten
             }

@@ -4,7 +4,7 @@ import json
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from queue import Empty, SimpleQueue
 
 from app.pipeline import events
@@ -71,7 +71,7 @@ class Reply:
             )
             self._tell(changes, self._followers)
 
-    def follow(self, tab: str | None) -> Iterator[bytes]:
+    def follow(self, tab: str | None) -> Generator[bytes]:
         """The state as it is, then its changes: a reload, a second tab and a dropped connection are one case."""
         inbox: SimpleQueue[bytes | None] = SimpleQueue()
         with self._lock:
@@ -94,24 +94,36 @@ class Reply:
             self._notices.append(["toast", "error", text])
             self._tell([], self._followers)
 
-    def question(self, question_id: str) -> events.Question | None:
-        question = self._questions.get(question_id)
-        return None if question is None or question.answer.done() else question
+    def stop(self) -> None:
+        if run := self.run:
+            run.stop()
 
-    def take_script(self, question_id: str) -> events.Question | None:
+    def embed(self, part_id: int) -> str | None:
+        return self.answer.embed(part_id) if self.ended_at is None else None
+
+    def settle(self, question_id: str, form: dict[str, str]) -> bool:
+        """False if the question is no longer open."""
+        if (question := self._questions.get(question_id)) is None or question.answer.done():
+            return False
+        question.settle(_answer_to(question, form))
+        return True
+
+    def take_script(self, question_id: str) -> str | None:
         with self._lock:
             if question_id not in self._unserved_scripts:
                 return None
             self._unserved_scripts.remove(question_id)
-        return self.question(question_id)
+        question = self._questions.get(question_id)
+        return question.data["code"] if question and not question.answer.done() else None
 
     def _handle(self, event: events.Event) -> None:
         match event:
             case events.Accepted() if self._exchange:
-                self._notices.append(["title", self._exchanges.accept(self.person, self._exchange)])
+                self._exchanges.accept(self.person, self._exchange)
+                self._notices.append(["title"])
             case events.Title():
                 self._exchanges.amend(self.message, event)
-                self._notices.append(["title", event.text])
+                self._notices.append(["title"])
             case events.Edited():
                 self._exchanges.amend(self.message, event)
                 self._notices.append(["edited", event.message_id])
@@ -145,7 +157,6 @@ class Reply:
             self._notices.extend([["toast", "error", str(error)]] if error else [])
         elif isinstance(event, events.Refused) and exchange.question.state == "pending":
             self._exchanges.take_back(exchange, str(error or ""))
-
         else:
             answer = Answer(errors=[str(error)]) if error else self.answer
             stopped = event.stopped if isinstance(event, events.Done) else error is None
@@ -172,3 +183,14 @@ class Reply:
 
 def frame_of(operations: list[Operation]) -> bytes:
     return f"data: {json.dumps(operations, ensure_ascii=False, separators=(',', ':'))}\n\n".encode(errors="replace")
+
+
+def _answer_to(question: events.Question, form: dict[str, str]) -> object:
+    if question.kind == "execute":
+        try:
+            return json.loads(form.get("result", "null"))
+        except (ValueError, RecursionError):
+            return {"error": "The script's result is not JSON."}
+    if "cancel" in form:
+        return False
+    return True if question.kind == "confirmation" else form.get("value", "").replace("\r\n", "\n")

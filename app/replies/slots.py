@@ -26,7 +26,7 @@ class Slots:
     def stored(self, message: Message) -> Json:
         cached = message.html
         if cached.get("renderer") != RENDERER:
-            cached = {"renderer": RENDERER, "slots": list(self._whole(message).items())}
+            cached = {"renderer": RENDERER, "slots": list(self.whole(message).items())}
             self._exchanges.cache_html(message, cached)
         return {key: Markup(html) for key, html in cached["slots"]}
 
@@ -52,7 +52,7 @@ class Slots:
             for item in questions
         }
 
-    def _whole(self, message: Message) -> dict[str, str]:
+    def whole(self, message: Message) -> dict[str, str]:
         answer = Answer.from_json(message.answer)
         count = len(numbered(answer.sources))
         parts = {

@@ -1,14 +1,18 @@
 """Who may use which model and toolkit, and which plugins belong to a model."""
 
 from app.services.snapshot import Person, Snapshot
-from app.store.tables import ModelSetting, StoredPlugin
+from app.store.tables import Audience, ModelSetting, StoredPlugin
 
 BINDINGS = {"filter": "filterIds", "action": "actionIds", "toolkit": "toolIds"}
 
 
 def may_use_model(person: Person, setting: ModelSetting | None) -> bool:
     """A preset's own audience decides, whatever its base model's is."""
-    return setting is None or (setting.is_active and person.is_in(setting.audience))
+    return (setting is None or setting.is_active) and person.is_in(audience_for(person.snapshot, setting))
+
+
+def audience_for(snapshot: Snapshot, setting: ModelSetting | None) -> Audience:
+    return setting.audience if setting else [] if snapshot.site.get("new_models") == "admins" else None
 
 
 def toolkits_for(person: Person, setting: ModelSetting | None) -> list[StoredPlugin]:

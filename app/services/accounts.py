@@ -1,35 +1,30 @@
 """Accounts, and the tokens that stand for them in cookies and bearer headers."""
 
-import hashlib
 import hmac
 import re
 import secrets
-import threading
 import time
 from typing import Annotated
 
-import argon2
 from itsdangerous import BadSignature, URLSafeTimedSerializer
 from pydantic import AfterValidator, BaseModel
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from app.errors import Forbidden, InvalidFields, Unauthorized
+from app.errors import Forbidden, InvalidFields, NotFound, TooLarge, Unauthorized
 from app.services.announcements import Announcer
-from app.services.forms import Name
+from app.services.forms import Name, Prompt
+from app.services.passwords import Password, fingerprint, hash_of, matches
 from app.services.snapshot import Person, Snapshots, profile_of
 from app.services.throttle import Throttle
 from app.store.database import Database
-from app.store.tables import Credential, Role, User
+from app.store.tables import Credential, Link, Role, User
 
 SIGN_IN_SECONDS = 30 * 24 * 3600
 BRIEF_TOKEN_SECONDS = 3600
-PASSWORD_LENGTHS = range(8, 1025)
+MAX_KEYS = 50
 
 _CLOSED = "Sign-up is closed. Ask an admin for an account."
-# OWASP's minimum for Argon2id. Each hash takes 19 MB, so only a few run at once.
-_hasher = argon2.PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
-_hashing = threading.Semaphore(4)
 
 
 def _email(text: str) -> str:
@@ -38,25 +33,36 @@ def _email(text: str) -> str:
     return text.strip().lower()
 
 
-def _password(text: str) -> str:
-    if len(text) not in PASSWORD_LENGTHS:
-        raise ValueError(f"Use {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters.")
-    return text
-
-
 class AccountForm(BaseModel):
     name: Name
     email: Annotated[str, AfterValidator(_email)]
-    password: Annotated[str, AfterValidator(_password)]
+    password: Password
     role: Role = "user"
 
 
+class ProfileForm(BaseModel):
+    name: Name
+    system_prompt: Prompt = ""
+
+
+class PasswordForm(BaseModel):
+    current: str
+    password: Password
+
+
+class KeyForm(BaseModel):
+    key_name: Name
+
+
 class Accounts:
-    def __init__(self, database: Database, snapshots: Snapshots, announcer: Announcer, secret: str) -> None:
+    def __init__(
+        self, database: Database, snapshots: Snapshots, announcer: Announcer, throttle: Throttle, secret: str
+    ) -> None:
         self._database, self._snapshots, self._announcer = database, snapshots, announcer
         self._brief = URLSafeTimedSerializer(secret, salt="brief token")
-        self._throttle = Throttle()
-        self.setup_token = secrets.token_urlsafe(24)
+        self._throttle = throttle
+        # The same in every process. It is worth nothing once there is an admin.
+        self.setup_token = hmac.new(secret.encode(), b"setup", "sha256").hexdigest()[:32]
 
     def needs_setup(self) -> bool:
         with self._database.read() as session:
@@ -70,7 +76,7 @@ class Accounts:
             raise Forbidden("Penstock has no admin yet. Open the set-up link that it printed when it started.")
 
     def create_first_admin(self, form: AccountForm) -> User:
-        user = _new_user(form.model_copy(update={"role": "admin"}))
+        user = new_user(form.model_copy(update={"role": "admin"}))
         with self._database.write() as session:
             if not _is_empty(session):
                 raise Forbidden(_CLOSED)
@@ -80,11 +86,9 @@ class Accounts:
         return user
 
     def add(self, admin: Person, form: AccountForm) -> User:
-        user = _new_user(form)
+        user = new_user(form)
         with self._database.write() as session:
-            if session.scalar(select(User.id).filter_by(email=form.email)):
-                raise InvalidFields({"email": "There is already an account with this address."})
-            session.add(user)
+            add_user(session, user)
         self._announcer.tell("user.created", admin.profile, user.id, {"role": user.role})
         return user
 
@@ -102,19 +106,52 @@ class Accounts:
             with self._database.read() as session:
                 user = session.scalar(select(User).filter_by(email=email))
             if user is None:
-                _hash(password)  # An unknown address takes as long as a wrong password.
-            if user is None or not _matches(user.password_hash, password):
+                hash_of(password)  # An unknown address takes as long as a wrong password.
+            if user is None or not matches(user.password_hash, password):
                 raise Unauthorized("The email address or the password is wrong.")
         if not user.is_active:
             raise Unauthorized("This account is deactivated. Ask an admin.")
         self._announcer.tell("auth.login", profile_of(user), user.id, subject_type="user")
         return user
 
+    def change_profile(self, person: Person, form: ProfileForm) -> None:
+        with self._database.write() as session:
+            user = session.get_one(User, person.id)
+            user.name, user.system_prompt, user.updated_at = form.name, form.system_prompt, time.time()
+
+    def change_password(self, person: Person, form: PasswordForm, address: str) -> User:
+        with self._throttle.attempt(address, person.profile["email"]):
+            if not ((user := self.find(id=person.id)) and matches(user.password_hash, form.current)):
+                raise InvalidFields({"current": "This is not your password."})
+        password_hash = hash_of(form.password)
+        with self._database.write() as session:
+            set_password(session, session.get_one(User, person.id), password_hash)
+        return user
+
+    def keys(self, person: Person) -> list[Credential]:
+        with self._database.read() as session:
+            query = select(Credential).filter_by(user_id=person.id).where(Credential.name.is_not(None))
+            return list(session.scalars(query.order_by(Credential.created_at)))
+
+    def make_key(self, person: Person, form: KeyForm) -> str:
+        if len(self.keys(person)) >= MAX_KEYS:
+            raise TooLarge(f"You have {MAX_KEYS} keys, which is the limit. Delete one first.")
+        token = f"sk-{secrets.token_urlsafe(32)}"
+        with self._database.write() as session:
+            session.add(Credential(token_hash=fingerprint(token), user_id=person.id, name=form.key_name))
+        return token
+
+    def delete_key(self, person: Person, token_hash: str) -> None:
+        with self._database.write() as session:
+            if (key := session.get(Credential, token_hash)) is None or key.user_id != person.id:
+                raise NotFound("There is no such key.")
+            session.delete(key)
+
     def issue_token(self, user: User) -> str:
         token, now = secrets.token_urlsafe(32), time.time()
         with self._database.write() as session:
             session.execute(delete(Credential).where(Credential.expires_at < now))
-            session.add(Credential(token_hash=_fingerprint(token), user_id=user.id, expires_at=now + SIGN_IN_SECONDS))
+            session.add(Credential(token_hash=fingerprint(token), user_id=user.id, expires_at=now + SIGN_IN_SECONDS))
         return token
 
     def brief_token(self, person: Person) -> str:
@@ -123,7 +160,7 @@ class Accounts:
 
     def sign_out(self, person: Person, token: str) -> None:
         with self._database.write() as session:
-            if credential := session.get(Credential, _fingerprint(token)):
+            if credential := session.get(Credential, fingerprint(token)):
                 session.delete(credential)
         self._announcer.tell("auth.logout", person.profile, person.id, subject_type="user")
 
@@ -137,7 +174,7 @@ class Accounts:
         person = snapshot.people.get(token)
         if person is None:
             with self._database.read() as session:
-                credential = session.get(Credential, _fingerprint(token))
+                credential = session.get(Credential, fingerprint(token))
             if credential and (person := self._snapshots.person(snapshot, credential.user_id, credential.expires_at)):
                 snapshot.people[token] = person
         return person if person and person.expires_at > time.time() else None
@@ -147,27 +184,18 @@ def _is_empty(session: Session) -> bool:
     return session.scalar(select(User.id).limit(1)) is None
 
 
-def _new_user(form: AccountForm) -> User:
-    return User(name=form.name, email=form.email, role=form.role, password_hash=_hash(form.password))
+def new_user(form: AccountForm) -> User:
+    return User(name=form.name, email=form.email, role=form.role, password_hash=hash_of(form.password))
 
 
-def _hash(password: str) -> str:
-    with _hashing:
-        return _hasher.hash(password)
+def add_user(session: Session, user: User) -> None:
+    if session.scalar(select(User.id).filter_by(email=user.email)):
+        raise InvalidFields({"email": "There is already an account with this address."})
+    session.add(user)
 
 
-def _matches(password_hash: str, password: str) -> bool:
-    try:
-        with _hashing:
-            if password_hash.startswith("$2"):
-                import bcrypt
-
-                # A hash from Open WebUI, which was made of the first 72 bytes.
-                return bcrypt.checkpw(password.encode()[:72], password_hash.encode())
-            return _hasher.verify(password_hash, password)
-    except (argon2.exceptions.VerificationError, ValueError):
-        return False
-
-
-def _fingerprint(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+def set_password(session: Session, user: User, password_hash: str) -> None:
+    """It ends every sign-in. API keys stay."""
+    user.password_hash, user.updated_at = password_hash, time.time()
+    session.execute(delete(Credential).filter_by(user_id=user.id, name=None))
+    session.execute(delete(Link).filter_by(user_id=user.id))

@@ -3,18 +3,32 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from sqlalchemy import literal, or_, select
+from pydantic import BaseModel
+from sqlalchemy import CTE, func, literal, or_, select, true
 from sqlalchemy.orm import Session, aliased
 
 from app.errors import Conflict, NotFound
 from app.plain import Json
 from app.services.announcements import Announcer
+from app.services.forms import Name, Prompt
 from app.services.snapshot import Person
 from app.store.database import Database
 from app.store.tables import UNFINISHED, Chat, Message
 
-PAGE_OF_CHATS = 50
+PAGE_OF_CHATS = 25
+MOST_PINNED = 200
 PAGE_OF_MESSAGES = 20
+WHOLE_BRANCH = 1_000_000
+
+
+IS_RUNNING = or_(Message.state.in_(UNFINISHED), Message.is_acting == true())
+
+
+class ChatChanges(BaseModel):
+    title: Name | None = None
+    system_prompt: Prompt | None = None
+    pinned: bool | None = None
+    archived: bool | None = None
 
 
 @dataclass
@@ -29,11 +43,15 @@ class Chats:
     def __init__(self, database: Database, announcer: Announcer) -> None:
         self._database, self._announcer = database, announcer
 
-    def recent(self, person: Person, before: float | None = None) -> list[Chat]:
-        query = select(Chat).filter_by(user_id=person.id).where(Chat.leaf_id.is_not(None))
+    def recent(
+        self, person: Person, before: float | None = None, *, pinned: bool = False, archived: bool = False
+    ) -> list[Chat]:
+        query = select(Chat).filter_by(user_id=person.id, archived=archived, pinned=pinned)
+        query = query.where(Chat.leaf_id.is_not(None), *([Chat.updated_at < before] if before else []))
         with self._database.read() as session:
-            query = query.where(Chat.updated_at < before) if before else query
-            return list(session.scalars(query.order_by(Chat.updated_at.desc()).limit(PAGE_OF_CHATS)))
+            return list(
+                session.scalars(query.order_by(Chat.updated_at.desc()).limit(MOST_PINNED if pinned else PAGE_OF_CHATS))
+            )
 
     def get(self, person: Person, chat_id: str) -> Chat:
         with self._database.read() as session:
@@ -56,16 +74,41 @@ class Chats:
                 children[parent_id].append(message_id)
         return Thread(messages, {message.id: children[message.parent_id] for message in messages})
 
+    def depth_of(self, chat: Chat, message_id: str) -> int:
+        """How far from the end of the open branch a message is, or 0 if it is on another."""
+        path = _path(chat.id, chat.leaf_id, WHOLE_BRANCH)
+        query = select(path.c.depth).join(Message, Message.number == path.c.number).where(Message.id == message_id)
+        with self._database.read() as session:
+            return session.scalar(query) or 0
+
     def choose_version(self, person: Person, chat_id: str, message_id: str) -> None:
         """Follow that message down to its newest descendant."""
         with self._database.write() as session:
             chat = owned_chat(session, person, chat_id)
             refuse_if_answering(session, chat)
-            next_id: str | None = message_in(session, chat.id, message_id).id
-            while next_id:
-                chat.leaf_id = next_id
-                children = select(Message.id).filter_by(chat_id=chat.id, parent_id=next_id)
-                next_id = session.scalar(children.order_by(Message.number.desc()).limit(1))
+            chat.leaf_id = newest_below(session, chat.id, message_in(session, chat.id, message_id).id)
+
+    def change(self, person: Person, chat_id: str, changes: ChatChanges) -> None:
+        with self._database.write() as session:
+            chat = owned_chat(session, person, chat_id)
+            pinned = select(func.count()).select_from(Chat).filter_by(user_id=person.id, archived=False, pinned=True)
+            if changes.pinned and (session.scalar(pinned) or 0) >= MOST_PINNED:
+                raise Conflict(f"{MOST_PINNED} chats are pinned already. Unpin one first.")
+            for name, value in changes.model_dump(exclude_none=True).items():
+                setattr(chat, name, value)
+            # A chat is in one list at a time.
+            chat.archived, chat.pinned = chat.archived and not changes.pinned, chat.pinned and not changes.archived
+        self._announcer.tell("chat.updated", person.profile, chat_id, {"title": chat.title})
+
+    def running(self, **chat_values: str) -> list[Message]:
+        """The replies that a turn or an action is working on."""
+        query = (
+            select(Message)
+            .join(Chat)
+            .where(IS_RUNNING, *(getattr(Chat, name) == value for name, value in chat_values.items()))
+        )
+        with self._database.read() as session:
+            return list(session.scalars(query))
 
     def set_options(self, person: Person, chat_id: str, model_id: str, switches: Json) -> None:
         with self._database.write() as session:
@@ -107,20 +150,32 @@ def message_in(session: Session, chat_id: str, message_id: str | None) -> Messag
     return message
 
 
+def newest_below(session: Session, chat_id: str, message_id: str | None) -> str | None:
+    """The end of the newest branch that goes on from this message, or from the chat's start."""
+    children = select(Message.id).filter_by(chat_id=chat_id).order_by(Message.number.desc()).limit(1)
+    while child := session.scalar(children.filter_by(parent_id=message_id)):
+        message_id = child
+    return message_id
+
+
 def refuse_if_answering(session: Session, chat: Chat) -> None:
     if (leaf := find_message(session, chat.id, chat.leaf_id)) and leaf.state in UNFINISHED:
         raise Conflict("A reply is still being written in this chat. Wait for it, or stop it.")
 
 
-def branch(session: Session, chat_id: str, last_id: str | None, most: int = 1_000_000) -> list[Message]:
+def branch(session: Session, chat_id: str, last_id: str | None, most: int = WHOLE_BRANCH) -> list[Message]:
     """A message and its ancestors, oldest first. The cost follows `most`, not the length of the chat."""
+    path = _path(chat_id, last_id, most)
+    return list(
+        session.scalars(select(Message).join(path, Message.number == path.c.number).order_by(path.c.depth.desc()))
+    )
+
+
+def _path(chat_id: str, last_id: str | None, most: int) -> CTE:
     start = select(Message.number, Message.parent_id, literal(1).label("depth")).filter_by(chat_id=chat_id, id=last_id)
     path, parent = start.cte(recursive=True), aliased(Message)
-    path = path.union_all(
+    return path.union_all(
         select(parent.number, parent.parent_id, path.c.depth + 1).where(
             parent.chat_id == chat_id, parent.id == path.c.parent_id, path.c.depth < most
         )
-    )
-    return list(
-        session.scalars(select(Message).join(path, Message.number == path.c.number).order_by(path.c.depth.desc()))
     )

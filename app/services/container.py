@@ -11,11 +11,15 @@ from app.services.connections import Connections
 from app.services.exchanges import Exchanges
 from app.services.files import Files
 from app.services.installs import Installs
+from app.services.ledger import Ledger
 from app.services.model_settings import ModelSettings
+from app.services.plugin_folder import PluginFolder
 from app.services.plugin_host import PluginHost
 from app.services.plugin_request import PluginApp
 from app.services.plugins import Plugins
+from app.services.shares import Shares
 from app.services.snapshot import Snapshots
+from app.services.team import Team
 from app.services.turns import Turns
 from app.services.valves import Valves
 from app.settings import Settings
@@ -44,3 +48,7 @@ class Services:
     plugin_app: PluginApp
     chat_records: ChatRecords
     vault: Vault
+    team: Team
+    shares: Shares
+    ledger: Ledger
+    folder: PluginFolder

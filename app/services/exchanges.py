@@ -1,6 +1,7 @@
 """What is stored as a message is sent and answered."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
@@ -12,8 +13,17 @@ from app.pipeline import events
 from app.pipeline.answer import Answer, change_of_text
 from app.plain import Json
 from app.services.announcements import Announcer
-from app.services.chats import find_chat, find_message, message_in, owned_chat, refuse_if_answering
+from app.services.chats import (
+    IS_RUNNING,
+    find_chat,
+    find_message,
+    message_in,
+    newest_below,
+    owned_chat,
+    refuse_if_answering,
+)
 from app.services.files import MAX_FILES_A_MESSAGE, Files
+from app.services.forms import Prompt
 from app.services.snapshot import Person
 from app.store.database import Database
 from app.store.tables import UNFINISHED, Chat, Message, MessageState, new_id
@@ -34,6 +44,10 @@ class Options(BaseModel):
 class Draft(Options):
     text: str = ""
     file_ids: list[str] = Field([], max_length=MAX_FILES_A_MESSAGE)
+    # The message of which this is a new version. Its attachments come along.
+    edit_of: str | None = None
+    # For a chat that this message begins.
+    system_prompt: Prompt = ""
     # Chosen before sending, so that a request which comes twice is stored once.
     message_id: str = Field(default_factory=new_id, pattern=_UUID)
 
@@ -48,17 +62,19 @@ class Exchange:
 class Exchanges:
     def __init__(self, database: Database, files: Files, announcer: Announcer) -> None:
         self._database, self._files, self._announcer = database, files, announcer
+        # Names this process in the replies that it works on.
+        self.worker = new_id()
 
     def send(self, person: Person, chat_id: str | None, draft: Draft) -> Exchange:
         """A new chat takes the id of its first message."""
         text = draft.text.replace("\r\n", "\n").strip("\n").rstrip()
-        if not (text or draft.file_ids):
+        if not (text or draft.file_ids or draft.edit_of):
             raise PenstockError("Write a message first.")
         if len(self._files.existing(person.id, draft.file_ids)) < len(set(draft.file_ids)):
             raise NotFound("An attached file no longer exists. Attach it again.")
         with self._database.write() as session:
             if chat_id is None and find_chat(session, draft.message_id) is None:
-                session.add(Chat(id=draft.message_id, user_id=person.id))
+                session.add(Chat(id=draft.message_id, user_id=person.id, system_prompt=draft.system_prompt))
                 session.flush()
             chat = owned_chat(session, person, chat_id or draft.message_id)
             if find_message(session, chat.id, draft.message_id):
@@ -67,7 +83,12 @@ class Exchanges:
                 id=draft.message_id, parent_id=chat.leaf_id, role="user", content=text, file_ids=draft.file_ids
             )
             question.chat_id, question.state = chat.id, "pending"
-            return _begin(session, chat, question, draft)
+            if draft.edit_of:
+                original = message_in(session, chat.id, draft.edit_of)
+                if original.role != "user" or not (text or original.file_ids):
+                    raise PenstockError("Write a message first.")
+                question.parent_id, question.file_ids = original.parent_id, original.file_ids
+            return self._begin(session, chat, question, draft)
 
     def retry(self, person: Person, chat_id: str, reply_id: str, options: Options) -> Exchange:
         with self._database.write() as session:
@@ -75,20 +96,26 @@ class Exchanges:
             question = message_in(session, chat.id, message_in(session, chat.id, reply_id).parent_id)
             if question.role != "user":
                 raise NotFound("There is no such reply.")
-            return _begin(session, chat, question, options)
+            return self._begin(session, chat, question, options)
 
-    def accept(self, person: Person, exchange: Exchange) -> str:
-        """The question has passed the filters. Returns the chat's title."""
+    def begin_action(self, reply: Message) -> None:
+        with self._database.write() as session:
+            row = message_in(session, reply.chat_id, reply.id)
+            if row.is_acting:
+                raise Conflict("An action is already running on this reply.")
+            row.is_acting, row.worker = True, self.worker
+
+    def accept(self, person: Person, exchange: Exchange) -> None:
+        """The question has passed the filters."""
         with self._database.write() as session:
             if (chat := find_chat(session, exchange.chat.id)) is None:
-                return ""
+                return
             message_in(session, chat.id, exchange.question.id).state = "done"
             message_in(session, chat.id, exchange.reply.id).state = "streaming"
             is_new = not chat.title
-            chat.title = chat.title or shorten(exchange.question.content) or "Attachments"
+            chat.title = chat.title or _first_title(exchange.question.content)
         if is_new:
             self._announcer.tell("chat.created", person.profile, chat.id, {"title": chat.title})
-        return chat.title
 
     def take_back(self, exchange: Exchange, reason: str) -> None:
         with self._database.write() as session:
@@ -107,6 +134,7 @@ class Exchanges:
             if (row := find_message(session, reply.chat_id, reply.id)) is None:
                 return
             _store(row, answer)
+            row.is_acting = False
             if state:
                 row.state, row.finished_at = state, time.time()
         name = "chat.updated" if state is None else "chat.failed" if answer.errors else "chat.finished"
@@ -117,7 +145,7 @@ class Exchanges:
         with self._database.write() as session:
             if isinstance(event, events.Title):
                 if (chat := find_chat(session, reply.chat_id)) and (title := shorten(event.text, 200)):
-                    chat.title = title
+                    chat.title = chat.title if event.is_suggestion and not _has_first_title(session, chat) else title
             elif row := find_message(
                 session, reply.chat_id, event.message_id if isinstance(event, events.Edited) else reply.id
             ):
@@ -133,13 +161,29 @@ class Exchanges:
             if (row := find_message(session, message.chat_id, message.id)) and row.answer == message.answer:
                 row.html = html
 
-    def recover(self) -> None:
-        """At start: what was in progress when the server ended will not go on."""
+    def recover(self, is_alive: Callable[[str], bool]) -> None:
+        """What was in progress in a process that has ended will not go on."""
+        replies = select(Message).where(IS_RUNNING, Message.role == "assistant")
+        with self._database.read() as session:
+            workers = set(session.scalars(replies.with_only_columns(Message.worker)))
+        if not (dead := [worker for worker in workers if not is_alive(worker or "")]):
+            return
         with self._database.write() as session:
-            for question in session.scalars(select(Message).filter_by(state="pending", role="user")).all():
-                _take_back(session, question, "Penstock restarted before this message was sent.")
-            for reply in session.scalars(select(Message).where(Message.state.in_(UNFINISHED))):
-                reply.state = "interrupted"
+            for reply in session.scalars(replies.where(Message.worker.in_(dead))).all():
+                question = find_message(session, reply.chat_id, reply.parent_id)
+                if question and question.state == "pending":
+                    _take_back(session, question, "Penstock restarted before this message was sent.")
+                else:
+                    reply.state, reply.is_acting = "interrupted" if reply.state in UNFINISHED else reply.state, False
+
+    def _begin(self, session: Session, chat: Chat, question: Message, options: Options) -> Exchange:
+        refuse_if_answering(session, chat)
+        reply = Message(id=new_id(), chat_id=chat.id, parent_id=question.id, role="assistant", state="pending")
+        reply.model_id, reply.worker = options.model, self.worker
+        session.add_all([question, reply])
+        chat.leaf_id, chat.model_id, chat.switches = reply.id, options.model, chat.switches | options.switches
+        chat.returned, chat.archived, chat.updated_at = {}, False, time.time()
+        return Exchange(chat, question, reply)
 
 
 def shorten(text: str, limit: int = TITLE_CHARS) -> str:
@@ -147,23 +191,21 @@ def shorten(text: str, limit: int = TITLE_CHARS) -> str:
     return words if len(words) <= limit else f"{words[:limit].rpartition(' ')[0] or words[:limit]}…"
 
 
-def _begin(session: Session, chat: Chat, question: Message, options: Options) -> Exchange:
-    refuse_if_answering(session, chat)
-    reply = Message(
-        id=new_id(), chat_id=chat.id, parent_id=question.id, role="assistant", state="pending", model_id=options.model
-    )
-    session.add_all([question, reply])
-    chat.leaf_id, chat.model_id, chat.switches = reply.id, options.model, chat.switches | options.switches
-    chat.returned, chat.updated_at = {}, time.time()
-    return Exchange(chat, question, reply)
+def _first_title(text: str) -> str:
+    return shorten(text) or "Attachments"
+
+
+def _has_first_title(session: Session, chat: Chat) -> bool:
+    first = select(Message.content).filter_by(chat_id=chat.id, parent_id=None).order_by(Message.number).limit(1)
+    return chat.title == _first_title(session.scalar(first) or "")
 
 
 def _take_back(session: Session, question: Message, reason: str) -> None:
     chat = session.scalars(select(Chat).filter_by(id=question.chat_id)).one()
-    chat.leaf_id = question.parent_id
     chat.returned = {"text": question.content, "file_ids": question.file_ids, "reason": reason}
     for message in (question, *session.scalars(select(Message).filter_by(chat_id=chat.id, parent_id=question.id))):
         session.delete(message)
+    chat.leaf_id = newest_below(session, chat.id, question.parent_id)
 
 
 def _store(row: Message, answer: Answer) -> None:

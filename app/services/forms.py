@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
 
 from app.errors import InvalidFields
 
 M = TypeVar("M", bound=BaseModel)
 MAX_NAME_CHARS = 200
+MAX_PROMPT_CHARS = 100_000
 
 
 def _name(value: object) -> object:
@@ -19,7 +20,14 @@ def _name(value: object) -> object:
     return value
 
 
+def _prompt(text: str) -> str:
+    if len(text) > MAX_PROMPT_CHARS:
+        raise ValueError(f"Use up to {MAX_PROMPT_CHARS:,} characters.")
+    return text.replace("\r\n", "\n").strip()
+
+
 Name = Annotated[str, BeforeValidator(_name)]
+Prompt = Annotated[str, AfterValidator(_prompt)]
 
 
 def checked(form: type[M], values: Mapping[str, Any]) -> M:

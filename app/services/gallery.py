@@ -1,7 +1,10 @@
-"""The plugins that ship with Penstock: examples to add, and starters for the editor."""
+"""The plugins that ship with Penstock: those to add with a click, and starters for the editor."""
 
+from dataclasses import dataclass
 from importlib import resources
 
+from app.errors import NotFound
+from app.plugins import syntax
 from app.plugins.live import Key
 from app.plugins.manifest import read_manifest
 from app.services.plugin_sources import PluginForm
@@ -12,6 +15,14 @@ EXAMPLES = ("echo", "reply_style")
 STARTERS = ("pipe", "filter", "action", "toolkit", "event")
 
 
+@dataclass
+class Entry:
+    key: Key
+    type: str
+    form: PluginForm
+    manifest: dict[str, str]
+
+
 def source_of(name: str) -> str:
     return resources.files("app").joinpath(f"gallery/{name}.py").read_text("utf-8")
 
@@ -20,13 +31,29 @@ def starters() -> dict[str, str]:
     return {name: source_of(f"starters/{name}") for name in STARTERS}
 
 
+def entries() -> list[Entry]:
+    return sorted(map(entry, _names()), key=lambda item: (item.type, item.form.name))
+
+
+def entry(name: str) -> Entry:
+    if name not in _names():
+        raise NotFound("The gallery has no such plugin.")
+    source = source_of(name)
+    manifest, defined = read_manifest(source).values, {getattr(node, "name", "") for node in syntax.parse(source).body}
+    plugin_type = next((found.lower() for found in syntax.FUNCTION_CLASSES if found in defined), "toolkit")
+    form = PluginForm(id=name, name=manifest["title"], content=source)
+    return Entry(Key("tool" if plugin_type == "toolkit" else "function", name), plugin_type, form, manifest)
+
+
 def add_examples(plugins: Plugins, admin: Person) -> None:
-    for name in EXAMPLES:
-        key, source = Key("function", name), source_of(name)
-        if plugins.find(key) is None:
-            plugins.create(
-                admin, key.kind, PluginForm(id=name, name=read_manifest(source).values["title"], content=source), None
-            )
+    for example in map(entry, EXAMPLES):
+        if plugins.find(example.key) is None:
+            plugins.create(admin, example.key.kind, example.form, None)
         # The id may be taken by something of the admin's own, which is theirs to switch on.
-        if plugins.get(key).source == source:
-            plugins.turn_on_for_everyone(admin, key)
+        if plugins.get(example.key).source == example.form.content:
+            plugins.turn_on_for_everyone(admin, example.key)
+
+
+def _names() -> list[str]:
+    files = (file.name for file in resources.files("app").joinpath("gallery").iterdir())
+    return [name.removesuffix(".py") for name in files if name.endswith(".py") and not name.startswith("_")]

@@ -10,11 +10,12 @@ from app.store.database import Database
 from app.store.tables import Chat
 
 
-def read_history(database: Database, files: Files, chat: Chat, last_id: str | None) -> History:
+def read_history(database: Database, files: Files, chat: Chat, last_id: str | None, prompt: str = "") -> History:
     with database.read() as session:
         stored = branch(session, chat.id, last_id)
     attached = {file.id: file for file in files.existing(chat.user_id, [name for m in stored for name in m.file_ids])}
     history = History(files=[files.attachment(file) for file in attached.values() if not file.meta.get("is_image")])
+    history.messages += [{"role": "system", "content": prompt}] if prompt else []
     for message in stored:
         history.transcript.append(entry(message.id, message.role, message.content, message.created_at))
         own = [attached[name] for name in message.file_ids if name in attached]

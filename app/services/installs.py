@@ -34,6 +34,8 @@ class Installs:
         self._settings, self._snapshot = settings, snapshot
         self.shelf = Shelf(settings.packages_folder())
         self.shelf.refresh()
+        # Claims of plugins that are stored elsewhere: a trial run shares the server's packages.
+        self.reserved: dict[str, list[str]] = {}
         self._attempts: dict[str, Future[list[str]]] = {}
         self._lock = threading.Lock()
 
@@ -81,7 +83,9 @@ class Installs:
 
     def claims(self, besides: Key | None = None) -> Claims:
         plugins = self._snapshot().plugins
-        return {f"the plugin “{stored.name}”": stored.needs for key, stored in plugins.items() if key != besides}
+        return self.reserved | {
+            f"the plugin “{stored.name}”": stored.needs for key, stored in plugins.items() if key != besides
+        }
 
     def _reported(self, name: str, key: Key, needs: Needs) -> list[str]:
         try:

@@ -1,13 +1,13 @@
 """What admins set for models: presets, access, bound plugins and the default."""
 
 import time
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from app.errors import InvalidFields, NotFound
 from app.plain import Json
-from app.services.access import BINDINGS
+from app.services.access import BINDINGS, audience_for
 from app.services.announcements import Announcer
 from app.services.catalog import Catalog, Model
 from app.services.forms import Name
@@ -15,6 +15,7 @@ from app.services.snapshot import Person, Snapshots
 from app.store.database import Database
 from app.store.tables import Audience, ModelSetting, Setting, StoredPlugin
 
+SiteSetting = Literal["default_model", "title_model", "new_models"]
 ModelId = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=256)]
 
 
@@ -92,7 +93,7 @@ class ModelSettings:
             return {name: getattr(setting, name) for name in ModelForm.model_fields}
         return ModelForm(id=model_id, name=self._catalog.find(snapshot, model_id).name[:200]).model_dump(
             exclude={"meta", "params"}
-        ) | {"meta": {}, "params": {}}
+        ) | {"meta": {}, "params": {}, "audience": audience_for(snapshot, None)}
 
     def bind(self, admin: Person, stored: StoredPlugin, model_id: str, on: bool) -> None:
         if stored.type not in BINDINGS:
@@ -107,10 +108,11 @@ class ModelSettings:
             session.delete(session.get_one(ModelSetting, model_id))
         self._announcer.tell("model.deleted", admin.profile, model_id, {"name": setting.name})
 
-    def set_default(self, model_id: str) -> None:
-        self._catalog.find(self._snapshots.current(), model_id)
+    def set_for_site(self, key: SiteSetting, value: str) -> None:
+        if value and key != "new_models":
+            self._catalog.find(self._snapshots.current(), value)
         with self._database.write() as session:
-            session.merge(Setting(key="default_model", value=model_id))
+            session.merge(Setting(key=key, value=value))
 
 
 def preferred(person: Person, models: list[Model], wanted: str | None) -> Model | None:

@@ -77,7 +77,7 @@ class PluginSources:
                 if stored.is_required and live.type != "filter":
                     raise PenstockError("A required filter must stay a Filter. Switch “Required” off first.")
                 _, traits = self._host.check(Plugin(live, form.name), stored.sealed_valves)
-                warnings = [*manifest.warnings, *warnings, *checks.check(form.content)]
+                warnings += findings_in(form.content)
                 with self._database.write() as session:
                     row = _row_for(session, stored, form)
                     row.name, row.type, row.traits, row.file_name = form.name, live.type, traits, stored.file_name
@@ -116,6 +116,12 @@ class PluginSources:
     def _check_size(self, source: str) -> None:
         if len(source) > (limit := self._settings.max_source_mb) * MEGABYTE:
             raise TooLarge(f"A plugin's source may be at most {limit} MB (MAX_SOURCE_MB).")
+
+
+def findings_in(source: str) -> list[str]:
+    """The warnings that need no load. Raises if Python cannot compile it."""
+    syntax.compile_tree(syntax.parse(source), "<plugin>")
+    return [*read_manifest(source).warnings, *checks.check(source)]
 
 
 def add_version(session: Session, row: StoredPlugin, author: str) -> None:

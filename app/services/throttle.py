@@ -13,8 +13,10 @@ MINUTES = 5
 
 
 class Throttle:
-    def __init__(self) -> None:
-        self._limiter = strategies.FixedWindowRateLimiter(storage.MemoryStorage())
+    def __init__(self, redis_url: str) -> None:
+        self._limiter = strategies.FixedWindowRateLimiter(
+            storage.storage_from_string(redis_url.replace("unix://", "redis+unix://") or "memory://")
+        )
         self._for_account = RateLimitItemPerMinute(FOR_AN_ACCOUNT, MINUTES)
         self._from_address = RateLimitItemPerMinute(FROM_AN_ADDRESS, MINUTES)
 

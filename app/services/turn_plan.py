@@ -1,12 +1,13 @@
 """One person's turn against one snapshot: which model, which plugins, and the hold on those until it ends."""
 
-import logging
 import threading
+import time
 from collections.abc import Callable, Collection
 from typing import Any
 
 from app.errors import PenstockError
 from app.pipeline.plan import Filter, Route
+from app.pipeline.trace import Trace
 from app.plain import Json
 from app.plugins.errors import PluginError
 from app.plugins.live import Key
@@ -23,8 +24,6 @@ from app.stop import Stopped
 from app.store.tables import StoredPlugin
 from app.store.vault import Vault
 
-log = logging.getLogger(__name__)
-
 
 class TurnPlan:
     def __init__(
@@ -36,11 +35,14 @@ class TurnPlan:
         vault: Vault,
         visit: Visit,
         request: Callable[[], Any],
-        on_close: Callable[[], None],
+        on_close: Callable[["TurnPlan"], None],
     ) -> None:
         self.person, self.user, self.settings, self.request = person, person.profile, settings, request
         self._snapshot, self._catalog, self._host, self._vault = person.snapshot, catalog, host, vault
         self.visit, self._on_close = visit, on_close
+        self.trace = Trace(person.id, is_private=not person.is_admin)
+        self._filtered: tuple[str, Collection[str]] | None = None
+        self._failed: dict[str, str] = {}
         self._held: dict[Key, Plugin] | None = {}
         self._lock = threading.Lock()
 
@@ -55,6 +57,7 @@ class TurnPlan:
 
     def filters(self, route: Route, chosen: Collection[str], *, required_only: bool = False) -> list[Filter]:
         found = []
+        self._filtered = self._filtered or (route.id, chosen)
         for stored in access.filters_on(self._snapshot, self._snapshot.models.get(route.id)):
             if stored.is_required:
                 found.append(Filter(self._required(stored, route.id), stored.holds_reply))
@@ -62,7 +65,8 @@ class TurnPlan:
                 try:
                     found.append(Filter(self.hold(stored, route.id), stored.holds_reply))
                 except PluginError as error:
-                    log.warning("Left out of a turn: %s", error)
+                    self._failed[stored.id] = str(error)
+                    self.trace.problem(None, f"{error} It was left out.")
         return sorted(
             found, key=lambda item: (item.plugin.valves.priority if item.plugin.valves else 0, item.plugin.id)
         )
@@ -84,7 +88,7 @@ class TurnPlan:
         plugin = self._host.acquire(self._snapshot, stored, model_id)
         with self._lock:
             if self._held is not None:
-                self._held[key] = plugin
+                self._held[key], plugin.witness = plugin, self.trace
                 return plugin
         plugin.live.release()
         raise Stopped
@@ -95,7 +99,21 @@ class TurnPlan:
         if held is not None:
             for plugin in held.values():
                 plugin.live.release()
-            self._on_close()
+            self.trace.seconds = time.perf_counter() - self.trace.start
+            self._on_close(self)
+
+    def left_out(self) -> dict[str, str]:
+        """By name, why each filter that did not run did not."""
+        if self._filtered is None:
+            return {}
+        model_id, chosen = self._filtered
+        on_model = access.filters_on(self._snapshot, self._snapshot.models.get(model_id))
+        ran = {step.plugin.live.key for step in self.trace.steps if step.plugin}
+        return {
+            stored.name: self._failed.get(stored.id) or _why_not(stored, stored in on_model, stored.id in chosen)
+            for key, stored in self._snapshot.plugins.items()
+            if stored.type == "filter" and key not in ran
+        }
 
     def _required(self, stored: StoredPlugin, model_id: str) -> Plugin:
         try:
@@ -109,3 +127,15 @@ class TurnPlan:
                 f"The required filter “{stored.name}” cannot run, so nothing was sent. {error}"
             ) from error
         return plugin
+
+
+def _why_not(stored: StoredPlugin, is_on_model: bool, is_chosen: bool) -> str:
+    if stored.load_error:
+        return f"It could not be loaded. {stored.load_error}"
+    if not stored.is_active:
+        return "It is switched off."
+    if not is_on_model:
+        return "It is neither on all models nor on this one."
+    if access.is_toggle(stored) and not is_chosen:
+        return "Its chip was off in this chat."
+    return "The turn ended before it." if stored.traits["hooks"] else "It has no inlet, request, stream or outlet."

@@ -23,6 +23,7 @@ from app.services.catalog import Catalog, Model
 from app.services.chats import Chats
 from app.services.files import Files
 from app.services.forms import checked
+from app.services.ledger import Ledger
 from app.services.model_records import action_buttons
 from app.services.places import Places
 from app.services.plugin_host import PluginHost
@@ -68,7 +69,9 @@ class Turns:
         chats: Chats,
         files: Files,
         plugin_app: PluginApp,
+        ledger: Ledger,
     ) -> None:
+        self._ledger = ledger
         self._settings, self._catalog, self._host, self._vault = settings, catalog, host, vault
         self._accounts, self._chats, self._files, self._plugin_app = accounts, chats, files, plugin_app
         limit = settings.max_replies
@@ -126,13 +129,17 @@ class Turns:
             self._vault,
             visit,
             self._request(person, visit),
-            places.give_back,
+            functools.partial(self._closed, places),
         )
         try:
             yield plan
         except BaseException:
             plan.close()
             raise
+
+    def _closed(self, places: Places, plan: TurnPlan) -> None:
+        self._ledger.add(plan.trace, plan.left_out)
+        places.give_back()
 
     def _request(self, person: Person, visit: Visit) -> Callable[[], Any]:
         built: list[Any] = []

@@ -49,8 +49,14 @@ def index_changes(session: Session, _context: object, _instances: object) -> Non
 
 
 def matching(
-    query: Select[Any], of: type[Chat | Message], owner_id: str, terms: list[str], dialect: str, *, begun: bool
-) -> Select[Any]:
+    query: Select[*tuple[Any, ...]],
+    of: type[Chat | Message],
+    owner_id: str,
+    terms: list[str],
+    dialect: str,
+    *,
+    begun: bool,
+) -> Select[*tuple[Any, ...]]:
     """Narrow a query to that person's rows with all the terms, newest first. With `begun`, the last may go on."""
     terms, name = [_owner_term(owner_id), *terms[:MOST_QUERY_TERMS]], of.__tablename__
     if dialect == "postgresql":

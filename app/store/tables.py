@@ -238,8 +238,9 @@ class Message(Base):
     html: Mapped[Json] = mapped_column(default=dict)
     created_at: Mapped[float] = mapped_column(default=time.time)
     finished_at: Mapped[float | None]
-    # The process that writes an unfinished reply.
+    # The process that last ran a turn or an action on this reply.
     worker: Mapped[str | None]
+    is_acting: Mapped[bool] = mapped_column(default=False, index=True)
     # Keys of their own that plugins keep with a message.
     extra: Mapped[Json] = mapped_column(default=dict)
     terms: Mapped[str] = mapped_column(default="", deferred=True)

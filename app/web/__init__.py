@@ -7,16 +7,22 @@ from htmx_flask import Htmx
 
 from app.web import (
     accounts,
+    chat_menu,
     chats,
     connections,
     editor,
+    gallery,
     models,
     plugin_transfer,
     plugins,
     replies,
+    settings,
+    shares,
     team,
     templating,
+    trials,
     valves,
+    workbench,
 )
 
 STATIC_CACHE_SECONDS = 365 * 24 * 3600
@@ -37,5 +43,7 @@ def new_flask() -> Flask:
 def register(app: Flask) -> None:
     Htmx(app)
     templating.install(app)
-    for module in (accounts, chats, replies, valves, plugins, editor, plugin_transfer, models, connections, team):
+    for_members = (accounts, chats, chat_menu, replies, settings, shares, valves)
+    for_admins = (plugins, editor, gallery, plugin_transfer, trials, workbench, models, connections, team)
+    for module in (*for_members, *for_admins):
         app.register_blueprint(module.blueprint)

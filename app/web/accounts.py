@@ -9,6 +9,7 @@ from app.http.context import is_local, me, services
 from app.http.gate import SignedIn, public
 from app.services.accounts import AccountForm
 from app.services.forms import checked
+from app.services.team import NewPassword
 from app.store.tables import User
 from app.web.navigation import go_to
 
@@ -43,6 +44,23 @@ def sign_in() -> ResponseReturnValue:
         return render_template("accounts/sign_in.html", problem=str(error)), error.status
 
 
+@blueprint.route("/join/<token>", methods=["GET", "POST"])
+@public
+def follow_link(token: str) -> ResponseReturnValue:
+    """An invitation, or a way to a new password."""
+    team, form = services.team, request.form.to_dict()
+    is_reset = team.link(token).user_id is not None
+    page = "accounts/reset.html" if is_reset else "accounts/join.html"
+    if request.method == "GET":
+        return render_template(page, problems={})
+    try:
+        if is_reset:
+            return _enter(team.reset_password(token, checked(NewPassword, form)))
+        return _enter(team.join(token, checked(AccountForm, form)))
+    except InvalidFields as error:
+        return render_template(page, problems=error.problems), 422
+
+
 @blueprint.post("/logout")
 def sign_out() -> ResponseReturnValue:
     services.accounts.sign_out(me(), current_user.id)
@@ -50,9 +68,13 @@ def sign_out() -> ResponseReturnValue:
     return go_to(url_for(".sign_in"))
 
 
-def _enter(user: User) -> ResponseReturnValue:
+def begin_session(user: User) -> None:
     session.clear()
     session.permanent = True
     login_user(SignedIn(services.accounts.issue_token(user)))
+
+
+def _enter(user: User) -> ResponseReturnValue:
+    begin_session(user)
     wanted = request.args.get("next", "")
     return go_to(wanted if re.fullmatch(r"/\w[!-~]*", wanted) else "/")

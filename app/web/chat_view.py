@@ -6,6 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 from app.errors import PenstockError
 from app.http.context import board, me, services
 from app.plain import Json
+from app.services.chats import PAGE_OF_CHATS, PAGE_OF_MESSAGES
 from app.services.composer import offer
 from app.services.model_records import action_buttons
 from app.services.model_settings import preferred
@@ -26,6 +27,19 @@ def thread_of(chat: Chat, last_id: str | None, most: int | None = None) -> Json:
         "actions": {name: action_buttons(person.snapshot, person.snapshot.models.get(name)) for name in model_ids},
         "model_names": {name: services.catalog.name_of(person.snapshot, name) for name in model_ids},
     }
+
+
+def open_thread(chat: Chat) -> Json:
+    """The end of the open branch, from far enough back to show the message that a search has found."""
+    found = request.args.get("at")
+    depth = services.chats.depth_of(chat, found) if found else 0
+    return thread_of(chat, chat.leaf_id, max(depth + 1, PAGE_OF_MESSAGES)) | {"found": found, "found_depth": depth}
+
+
+def sidebar_of(current: str | None, before: float | None = None) -> Json:
+    recent = services.chats.recent(me(), before)
+    pinned = [] if before else services.chats.recent(me(), pinned=True)
+    return {"recent": recent, "pinned": pinned, "current": current, "has_older": len(recent) == PAGE_OF_CHATS}
 
 
 def composer_of(chat: Chat | None) -> Json:

@@ -3,12 +3,12 @@ from flask.typing import ResponseReturnValue
 
 from app.errors import PenstockError
 from app.http.context import board, me, services, visit
+from app.http.responses import DRAWING_POLICY
 from app.services.composer import offer
 from app.services.exchanges import Draft, Options
 from app.services.forms import checked
 from app.store.tables import new_id
-from app.web.chat_view import composer_of, returned_to, submitted_options, thread_of
-from app.web.navigation import go_to
+from app.web.chat_view import composer_of, open_thread, returned_to, sidebar_of, submitted_options, thread_of
 
 blueprint = Blueprint("chats", __name__)
 
@@ -17,16 +17,25 @@ blueprint = Blueprint("chats", __name__)
 @blueprint.get("/c/<chat_id>")
 def page(chat_id: str | None = None) -> str:
     chat = services.chats.get(me(), chat_id) if chat_id else None
-    thread = thread_of(chat, chat.leaf_id) if chat else {}
-    return render_template("chat/page.html", **(composer_of(chat) | thread), recent=services.chats.recent(me()))
+    thread = open_thread(chat) if chat else {}
+    return render_template("chat/page.html", **(composer_of(chat) | thread), **sidebar_of(chat_id))
+
+
+@blueprint.get("/c/<chat_id>/thread")
+def thread(chat_id: str) -> str:
+    return render_template("chat/_messages.html", **open_thread(services.chats.get(me(), chat_id)))
 
 
 @blueprint.get("/chats")
-def index() -> str:
-    before = request.args.get("before", type=float)
-    return render_template(
-        "chat/_list.html", recent=services.chats.recent(me(), before), current=request.args.get("current")
-    )
+def older() -> str:
+    shown = sidebar_of(request.args.get("current"), request.args.get("before", type=float))
+    return render_template("chat/_list.html", **shown)
+
+
+@blueprint.get("/diagrams")
+def diagrams() -> ResponseReturnValue:
+    """Mermaid reads what models write, so it runs in a frame that can reach nothing."""
+    return render_template("chat/diagrams.html"), {"Content-Security-Policy": DRAWING_POLICY}
 
 
 @blueprint.post("/messages")
@@ -34,6 +43,7 @@ def send() -> ResponseReturnValue:
     form = request.form
     fields = {
         "text": form.get("text", ""),
+        "system_prompt": form.get("system_prompt", ""),
         "file_ids": form.getlist("file_ids"),
         "message_id": form.get("message_id") or new_id(),
     }
@@ -74,12 +84,5 @@ def returned(chat_id: str) -> str:
 
 @blueprint.post("/c/<chat_id>/stop")
 def stop(chat_id: str) -> ResponseReturnValue:
-    board.stop(me(), chat_id)
+    board.stop(id=services.chats.get(me(), chat_id).id)
     return "", 204
-
-
-@blueprint.post("/c/<chat_id>/delete")
-def delete(chat_id: str) -> ResponseReturnValue:
-    board.stop(me(), chat_id)
-    services.chats.delete(me(), chat_id)
-    return go_to("/", "The chat is deleted.")

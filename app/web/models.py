@@ -9,9 +9,9 @@ from flask.typing import ResponseReturnValue
 from app.errors import InvalidFields
 from app.http.context import me, services
 from app.plain import Json
-from app.services.access import BINDINGS
+from app.services.access import BINDINGS, audience_for
 from app.services.forms import checked
-from app.services.model_settings import ModelForm, ModelParams
+from app.services.model_settings import ModelForm, ModelParams, SiteSetting
 from app.web.navigation import go_to
 
 blueprint = Blueprint("models", __name__, url_prefix="/admin/models")
@@ -30,7 +30,8 @@ def index() -> str:
         models=models,
         problems=problems.values(),
         stranded=stranded,
-        default=snapshot.site.get("default_model"),
+        site=snapshot.site,
+        audiences={model.id: audience_for(snapshot, model.setting) for model in models},
     )
 
 
@@ -73,9 +74,9 @@ def set_access() -> ResponseReturnValue:
     return "", 204
 
 
-@blueprint.post("/default")
-def set_default() -> ResponseReturnValue:
-    services.models.set_default(request.form["default"])
+@blueprint.post("/site/<any(default_model, title_model, new_models):key>")
+def set_for_site(key: SiteSetting) -> ResponseReturnValue:
+    services.models.set_for_site(key, request.form[key])
     return "", 204
 
 

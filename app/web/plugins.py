@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from app.http.context import me, services
 from app.plugins.live import Key, Kind
-from app.services import access, gallery
+from app.services import access
 from app.services.plugins import Switch
 from app.store.tables import StoredPlugin
 from app.web.navigation import go_to
@@ -18,13 +18,12 @@ PLUGIN = "/<any(function, tool):kind>/<id>"
 @blueprint.get("")
 def index() -> str:
     _, problems = services.catalog.survey(me().snapshot)
-    return render_template("plugins/index.html", plugins=services.plugins.all(), listing_problems=problems)
-
-
-@blueprint.post("/examples")
-def add_examples() -> ResponseReturnValue:
-    gallery.add_examples(services.plugins, me())
-    return go_to("/")
+    return render_template(
+        "plugins/index.html",
+        plugins=services.plugins.all(),
+        listing_problems=problems,
+        file_problems=services.folder.problems,
+    )
 
 
 @blueprint.get(f"{PLUGIN}/models")
@@ -47,11 +46,6 @@ def bind(kind: Kind, id: str) -> str:
 def set_audience(kind: Kind, id: str) -> str:
     audience = request.form.getlist("people") if request.form.get("audience") == "some" else None
     return render_template("plugins/_header.html", plugin=services.plugins.set_audience(me(), Key(kind, id), audience))
-
-
-@blueprint.get(f"{PLUGIN}/activity")
-def activity(kind: Kind, id: str) -> str:
-    return render_template("plugins/activity.html", plugin=services.plugins.get(Key(kind, id)))
 
 
 @blueprint.post(f"{PLUGIN}/switch/<name>")

@@ -4,14 +4,16 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from flask import Flask, g
+from flask import Flask, g, request
 from markupsafe import Markup
 
 from app.http.context import services
+from app.pipeline.trace_report import duration
 from app.plain import Json
 from app.rendering.markup import media
 from app.rendering.sanitise import clean
 from app.services.model_records import icon_of
+from app.services.usage import tokens_in
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
@@ -22,9 +24,11 @@ def install(app: Flask) -> None:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     # No url_for in here: replies are rendered outside any request.
     app.jinja_env.globals.update(
-        static=lambda path: f"{static}/{path}", style_sheets=sheets, icon_of=icon_of, picture=picture
+        static=lambda path: f"{static}/{path}", style_sheets=sheets, icon_of=icon_of, picture=picture, absolute=absolute
     )
-    app.jinja_env.filters.update(ago=ago, iso=iso, web_address=web_address, image_address=image_address)
+    app.jinja_env.filters.update(
+        ago=ago, iso=iso, duration=duration, tokens=tokens_in, web_address=web_address, image_address=image_address
+    )
     app.context_processor(_person)
 
 
@@ -37,6 +41,11 @@ def ago(moment: float) -> str:
 
 def iso(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
+
+
+def absolute(path: str) -> str:
+    """For a link that leaves Penstock's pages."""
+    return (services.settings.webui_url or request.host_url).rstrip("/") + path
 
 
 def web_address(value: object) -> str:

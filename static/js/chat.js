@@ -2,24 +2,38 @@
 import { on } from "./dom.js";
 import { follow } from "./reply.js";
 import { enhance } from "./prose.js";
-import "./composer.js";
+import { showFound } from "./scroll.js";
 import "./attachments.js";
+import "./drafts.js";
 import "./embeds.js";
 
 const popover = document.getElementById("popover");
+const messages = document.getElementById("messages");
 
 function takeUp() {
   for (const reply of document.querySelectorAll(".reply[aria-busy]")) follow(reply);
-  enhance(document.getElementById("messages"));
+  enhance(messages);
 }
 
 takeUp();
+showFound();
 document.addEventListener("htmx:afterSwap", takeUp);
 on("reply-resumed", ".reply", (reply) => follow(reply));
+on("htmx:afterRequest", "#elsewhere", (notice) => {
+  notice.remove();
+  showFound();
+});
+
+on("keydown", "#text", (field, event) => {
+  if (event.key !== "ArrowUp" || field.value || event.isComposing) return;
+  [...messages.querySelectorAll("[data-edit]")].at(-1)?.click();
+});
+on("focusin", ".editing textarea", (field) => field.selectionEnd || field.setSelectionRange(field.value.length, field.value.length));
 
 popover.addEventListener("htmx:afterSwap", () => popover.open || popover.showModal());
-document.addEventListener("valves-saved", () => setTimeout(() => popover.close()));
+// A form that was saved has nothing more to show.
 popover.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  // A saved form is not shown again.
-  if (detail.xhr.getResponseHeader("HX-Trigger")) detail.shouldSwap = false;
+  if (detail.xhr.getResponseHeader("HX-Trigger") === "valves-saved") detail.shouldSwap = false;
 });
+document.addEventListener("valves-saved", () => setTimeout(() => popover.close()));
+popover.addEventListener("htmx:afterRequest", ({ detail }) => detail.xhr.status === 204 && popover.close());

@@ -30,9 +30,9 @@ function startAce() {
 }
 
 let marker;
-function markProblem() {
+function markProblem(within = messages) {
   if (!editor) return;
-  const problem = messages.querySelector("[data-line]");
+  const problem = within.querySelector("[data-line]");
   editor.session.removeMarker(marker);
   editor.session.clearAnnotations();
   if (!problem) return;
@@ -56,7 +56,7 @@ async function suggest() {
   if (wasClean) saved = contents();
 }
 
-if (form.elements.namedItem("id")) {
+if (!form.elements.version) {
   if (textarea.value) suggest();
   textarea.addEventListener("input", () => {
     clearTimeout(waiting);
@@ -79,6 +79,9 @@ messages.addEventListener("htmx:afterSettle", () => {
   messages.querySelector(".error")?.scrollIntoView({ block: "nearest" });
 });
 markProblem();
+
+const outcome = document.getElementById("outcome");
+outcome.addEventListener("htmx:afterSettle", () => markProblem(outcome));
 
 document.addEventListener("keydown", (event) => {
   if (event.key.toLowerCase() !== "s" || !(event.ctrlKey || event.metaKey)) return;

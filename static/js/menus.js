@@ -5,7 +5,7 @@ const drawerButton = document.querySelector(".drawer-button");
 const openMenus = () => document.querySelectorAll(".menu[open]");
 
 document.addEventListener("click", (event) => {
-  for (const menu of openMenus()) if (!menu.contains(event.target)) menu.open = false;
+  for (const menu of openMenus()) if (!menu.contains(event.target) || event.target.closest("[data-closes-on-choice] .menu-item")) menu.open = false;
   if (drawerButton && !event.target.closest("#sidebar, dialog")) {
     const opens = drawerButton.contains(event.target) && drawerButton.ariaExpanded !== "true";
     drawerButton.ariaExpanded = String(opens);
@@ -24,10 +24,11 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("toggle", ({ target }) => {
-  if (target.matches(".menu[open]")) target.querySelector("input[type=search]")?.focus();
+  if (target.matches(".menu[open]")) target.querySelector("input[type=search], textarea")?.focus();
 }, true);
 
 on("keydown", ".menu[open]", (menu, event) => {
+  if (event.target.matches("textarea")) return;
   const items = [...menu.querySelectorAll(":is(a, button).menu-item:not([hidden])")];
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step && items.length) {

@@ -2,7 +2,9 @@
 import { csrfToken, on } from "./dom.js";
 import { confirmed } from "./confirm.js";
 import { toast } from "./toast.js";
+import "./copy.js";
 import "./menus.js";
+import "./shortcuts.js";
 
 // 422 is a form that comes back with its problems. Any other error is a line of text.
 htmx.config.responseHandling.unshift({ code: "422", swap: true, error: true });
@@ -36,6 +38,9 @@ document.addEventListener("htmx:afterSwap", () => document.querySelector(".valve
 
 // The form that began an install is sent again when that has ended.
 on("htmx:load", "[data-installed]", (report) => htmx.trigger(report.closest("form"), "installed"));
+
+// Drafts are not for the next person at this browser.
+on("submit", "[action='/logout']", () => localStorage.clear());
 
 on("change", "[data-sends-on-change]", (form) => form.requestSubmit());
 

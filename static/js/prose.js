@@ -1,11 +1,15 @@
-// What rendered Markdown can do: copy, open a source, and load media from elsewhere.
+// What rendered Markdown can do: copy, open a source, and load maths, diagrams and media from elsewhere.
 import { element, on } from "./dom.js";
-import { toast } from "./toast.js";
+import { copy } from "./copy.js";
 
 export function enhance(root) {
   for (const block of root.querySelectorAll(".code:not(:has(> button))")) {
     block.append(element("button", { className: "button quiet small", textContent: "Copy", ariaLabel: "Copy code" }));
   }
+  const [formulas, diagrams] = [".math", ".mermaid"].map((kind) => [...root.querySelectorAll(`${kind}:not(.drawn)`)]);
+  for (const block of [...formulas, ...diagrams]) block.classList.add("drawn");
+  if (formulas.length) import("./maths.js").then(({ typeset }) => formulas.forEach(typeset));
+  if (diagrams.length) import("./diagrams.js").then(({ draw }) => diagrams.forEach(draw));
   if ("remoteMedia" in document.body.dataset) root.querySelectorAll("a.remote[href]").forEach(loadMedia);
 }
 
@@ -14,21 +18,6 @@ function loadMedia(link) {
   link.replaceWith(element(tag, { src: link.href, alt: link.title, controls: true, referrerPolicy: "no-referrer" }));
 }
 
-export async function copy(text) {
-  if (navigator.clipboard) {
-    await navigator.clipboard.writeText(text);
-  } else {
-    // Pages served over plain HTTP have no clipboard object.
-    document.addEventListener("copy", (event) => {
-      event.clipboardData.setData("text/plain", text);
-      event.preventDefault();
-    }, { once: true });
-    document.execCommand("copy");
-  }
-  toast("success", "Copied.");
-}
-
-on("click", "[data-copy]", (button) => copy(button.dataset.copy));
 on("click", ".code > button", (button) => copy(button.parentElement.querySelector("pre").textContent));
 
 on("click", "a.remote[href]", (link, event) => {

@@ -1,6 +1,7 @@
 // Following one reply: the server sends its state, then operations that change it.
 import { element, get, on, parse, post } from "./dom.js";
-import { chatId, showBusy, tab, takeBack } from "./composer.js";
+import { chatId, form, showBusy, tab, takeBack } from "./composer.js";
+import { awaitTitle, redrawHeading } from "./heading.js";
 import { layout, setHtml, setProse, slotOf, wouldDeselect } from "./slots.js";
 import { enhance } from "./prose.js";
 import { toast } from "./toast.js";
@@ -24,11 +25,7 @@ const changes = {
 
 const notices = {
   toast: (_, level, text) => toast(level, text),
-  title(_, title) {
-    document.getElementById("chat-title").textContent = title;
-    document.title = `${title} · Penstock`;
-    htmx.ajax("GET", `/chats?current=${chatId()}`, "#chat-list");
-  },
+  title: redrawHeading,
   async edited(_, id) {
     const message = document.getElementById(`m-${id}`);
     const response = message && (await get(message.dataset.url));
@@ -86,9 +83,8 @@ async function conclude(reply) {
   if (!response || response.status >= 500) return setTimeout(conclude, RETRY_MS, reply);
   followed.delete(reply);
   if (response.status === 404) {
-    // Its question was refused, and both are gone.
-    reply.previousElementSibling?.remove();
-    reply.remove();
+    // Its question was refused, and both are gone. If that was an edit, the earlier version is back.
+    await htmx.ajax("GET", `/c/${chatId()}/thread`, "#messages");
     await takeBack();
   } else if (response.ok) {
     const stored = parse(await response.text());
@@ -96,6 +92,7 @@ async function conclude(reply) {
     change(reply, ["stored", stored]);
     reply.querySelector(".reply-foot").replaceWith(stored.querySelector(".reply-foot"));
     htmx.process(reply);
+    if ("modelWritesTitles" in form.dataset && !reply.previousElementSibling.previousElementSibling) awaitTitle();
     document.getElementById("announcer").replaceChildren(element("span", { textContent: "The reply is finished." }));
   } else {
     toast("error", await response.text());
@@ -121,5 +118,5 @@ function runScript(url) {
   document.head.append(script);
 }
 
-on("keydown", ".ask", (dialog, event) => event.key === "Escape" && dialog.elements.cancel.click());
+on("keydown", ".ask, .editing", (dialog, event) => event.key === "Escape" && dialog.elements.cancel.click());
 on("htmx:beforeRequest", ".ask", () => document.getElementById("text")?.focus());

@@ -25,3 +25,11 @@ scroller.addEventListener("click", (event) => {
 
 new ResizeObserver(() => following && toBottom()).observe(document.getElementById("messages"));
 button?.addEventListener("click", toBottom);
+
+/** Go to the message that a search has found, if there is one. */
+export function showFound() {
+  const found = scroller.querySelector(".found");
+  if (!found) return;
+  following = false;
+  found.scrollIntoView({ block: "center" });
+}

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.people import PASSWORD, take_csrf_token
 
-PUBLIC = {"/health", "/login", "/setup", "/api/v1/auths/signin", "/api/v1/auths/signup"}
+PUBLIC = {"/health", "/join/<token>", "/login", "/setup", "/api/v1/auths/signin", "/api/v1/auths/signup"}
 ADMINS_API = re.compile(r"/api/v1/(auths/add|models/|(functions|tools)/(?!list$|$|.*/valves/user))")
 ACCOUNT = {"name": "A", "email": "a@example.com", "password": PASSWORD}
 

@@ -25,7 +25,7 @@ def test_a_preset_from_the_form_as_the_default(admin, member, provider):
         "temperature": "0.5",
     }
     admin.post("/admin/models/edit", form | {"more": '{"seed": 7}', "filterIds": "f", "defaultFilterIds": "f"})
-    admin.post("/admin/models/default", {"default": "my-helper"})
+    admin.post("/admin/models/site/default_model", {"default_model": "my-helper"})
     assert 'name="model" value="my-helper"' in member.get("/").text
     member.send(model="my-helper").finish()
     (sent,) = provider.requests

@@ -214,6 +214,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("finished_at", sa.Double(), nullable=True),
         sa.Column("worker", sa.Text(), nullable=True),
+        sa.Column("is_acting", sa.Boolean(), nullable=False),
         sa.Column("extra", sa.JSON(), nullable=False),
         sa.Column("terms", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["chat_id"], ["chat.id"], name=op.f("fk_message_chat_id"), ondelete="CASCADE"),
@@ -222,6 +223,7 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_message_chat_id"), "message", ["chat_id", "parent_id"], unique=False)
     op.create_index(op.f("ix_message_id"), "message", ["id"], unique=False)
+    op.create_index(op.f("ix_message_is_acting"), "message", ["is_acting"], unique=False)
     op.create_index(op.f("ix_message_state"), "message", ["state"], unique=False)
     op.create_table(
         "trace",

@@ -1,0 +1,15 @@
+import click
+
+from app.cli.opening import opened
+from app.services.forms import checked
+from app.services.team import NewPassword
+
+
+@click.command("reset-password")
+@click.argument("email")
+@click.password_option(prompt="New password", help="Asked for if left out.")
+def reset_password(email: str, password: str) -> None:
+    """Set an account's password, end its sign-ins, and let it in again."""
+    with opened() as services:
+        user = services.team.recover(email, checked(NewPassword, {"password": password}))
+    click.echo(f"{user.name} can sign in with the new password.")

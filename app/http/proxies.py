@@ -1,0 +1,20 @@
+"""Behind a proxy that is trusted, the client's address and the scheme come from its headers."""
+
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from flask import Flask
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from app.settings import Settings
+
+
+def install(app: Flask, settings: Settings) -> None:
+    direct, proxied = app.wsgi_app, ProxyFix(app.wsgi_app, x_for=1, x_proto=1)
+    trusted = {address.strip() for address in settings.forwarded_allow_ips.split(",")}
+
+    def choose(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        is_forwarded = "HTTP_X_FORWARDED_FOR" in environ and not trusted.isdisjoint({"*", environ.get("REMOTE_ADDR")})
+        return (proxied if is_forwarded else direct)(environ, start_response)
+
+    app.wsgi_app = choose  # type: ignore[method-assign]
