@@ -6,6 +6,7 @@ import pytest
 
 from app import close_app, create_app
 from app.settings import Settings
+from tests.support import daemons
 from tests.support.people import Person, connector
 from tests.support.provider import Provider
 
@@ -27,6 +28,21 @@ def provider():
         yield server
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="Keep the data in a PostgreSQL that the tests start.")
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with daemons.postgresql() as new_database:
+        yield new_database
+
+
+@pytest.fixture
+def database_url(request):
+    return request.getfixturevalue("postgresql")() if request.config.getoption("postgresql") else ""
+
+
 class Site:
     """Penstock in this process."""
 
@@ -41,15 +57,25 @@ class Site:
         self.app = create_app(self.settings)
         self.services = self.app.extensions["penstock.services"]
 
+    @property
+    def environment(self):
+        """For a command that works on the same data."""
+        return {"DATA_DIR": self.settings.data_dir, "DATABASE_URL": self.settings.database_url}
+
     def restart(self):
         close_app(self.app)
         self.start()
 
 
 @pytest.fixture
-def site(request, tmp_path, provider):
+def site(request, tmp_path, provider, database_url):
     marker = request.node.get_closest_marker("settings")
-    values = {"data_dir": tmp_path / "data", "openai_api_base_urls": [provider.url], "webui_secret_key": ""}
+    values = {
+        "database_url": database_url,
+        "data_dir": tmp_path / "data",
+        "openai_api_base_urls": [provider.url],
+        "webui_secret_key": "",
+    }
     with contextlib.ExitStack() as stack:
         site = Site(stack, Settings(**values | (marker.kwargs if marker else {})))
         yield site

@@ -1,30 +1,29 @@
 import contextlib
-import os
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.daemons import program
+from tests.support.pages import QUIET
 from tests.support.people import Person, connector
 from tests.support.server import serving
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="package")
 def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("The browser tests need chromium on PATH.")
+    path = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
 @pytest.fixture
-def server(request, tmp_path, provider):
+def server(request, tmp_path, provider, database_url):
     marker = request.node.get_closest_marker("settings")
-    environment = {"OPENAI_API_BASE_URL": provider.url} | (marker.kwargs if marker else {})
+    environment = {"OPENAI_API_BASE_URL": provider.url, "DATABASE_URL": database_url} | (
+        marker.kwargs if marker else {}
+    )
     with serving(tmp_path / "data", **environment) as running:
         yield running
 

@@ -100,7 +100,7 @@ def test_script_stays_text_wherever_it_comes_from(visit, admin, provider):
     reply = finished(say(page, SCRIPT))
     expect(page.locator(".toast")).to_have_text(SCRIPT)
     for _ in range(2):
-        for place in (".status", ".source .clip", ".excerpt", ".tool pre >> nth=1", ".bubble", "#chat-title"):
+        for place in (".status", ".source .clip", ".excerpt", ".tool pre >> nth=1", ".bubble", "#chat-heading h1"):
             expect(page.locator(place)).to_have_text(SCRIPT)
         expect(page.locator(".question .attachment")).to_have_text(name)
         expect(reply.locator(".prose")).to_contain_text("<script>window.owned=1</script>")

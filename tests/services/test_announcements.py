@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from tests.support.people import Person, until
+from tests.support.people import Person, follow_link, until
 from tests.support.provider import Whole
 
 DOCS = Path(__file__).parents[2] / "docs" / "events.md"
@@ -36,8 +36,13 @@ def test_an_event_plugin_hears_each_event_that_the_docs_list(site, provider, tmp
     member.send(after=reply).finish()
     member.post(f"{reply.url}/actions?id=a")
     reply.finish()
+    member.post(f"{reply.chat}/share")
+    member.post(f"{reply.chat}/share", {"withdraw": "1"})
     member.post(f"{reply.chat}/delete")
     member.post("/logout")
+    admin.post(f"/admin/team/{member.id}/role", {"role": "admin"})
+    admin.post(f"/admin/team/{member.id}/delete")
+    follow_link(site, admin.post("/admin/team/invitations"), name="New", email="new@example.com")
     site.restart()
 
     listed = set(re.findall(r"`([a-z]+(?:\.[a-z_]+)+)`", DOCS.read_text().partition("## Event plugins")[2]))

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
 
 def say(page, text):
     """Send a message and return its reply, which may still be streaming."""
@@ -28,3 +30,17 @@ def pick_model(page, name):
     page.get_by_label("Search models").fill(name)
     with page.expect_response("**/options"):
         page.keyboard.press("Enter")
+
+
+def drawn(page):
+    expect(page.locator(".mermaid:not(:has(img)), .math:not(:has(.katex))")).to_have_count(0, timeout=60_000)
+
+
+def choose(page, label):
+    page.get_by_label("Chat menu").click()
+    page.locator("#chat-heading .menu-item").get_by_text(label, exact=True).click()
+
+
+def clipboard(page):
+    expect(page.locator(".toast").last).to_have_text("Copied.")
+    return page.evaluate("navigator.clipboard.readText()")

@@ -12,6 +12,7 @@ import httpx
 from host import PRELUDE, read_reply
 
 PASSWORD = "Correct-horse-1"
+REFERENCE = re.compile(r" \(Reference (\w{8})\)")
 
 
 def until(condition, seconds=15):
@@ -52,13 +53,15 @@ class Person:
         assert response.is_success, response.text
         return response.json()
 
-    def install(self, id, source, *switches, kind="functions"):
+    def install(self, id, source, *switches, kind="functions", name=None):
         """Add a plugin and turn it on for everyone."""
-        self.call(f"/api/v1/{kind}/create", {"id": id, "name": id, "content": source_of(source)})
+        self.call(f"/api/v1/{kind}/create", {"id": id, "name": name or id, "content": source_of(source)})
         page = f"/admin/plugins/{kind[:-1]}/{id}"
         self.post(f"{page}/everyone").raise_for_status()
-        for name in switches:
-            self.post(f"{page}/switch/{name.lstrip('-')}", {} if name[0] == "-" else {"on": "on"}).raise_for_status()
+        for switch in switches:
+            self.post(
+                f"{page}/switch/{switch.lstrip('-')}", {} if switch[0] == "-" else {"on": "on"}
+            ).raise_for_status()
 
     def edit(self, id, source):
         return self.api.post(f"/api/v1/functions/id/{id}/update", json={"name": id, "content": source_of(source)})
@@ -145,7 +148,18 @@ class PageReply:
 
     @property
     def text(self):
-        return words(self.html.partition("<footer")[0])
+        return REFERENCE.sub("", words(self.html.partition("<footer")[0]))
+
+    @property
+    def id(self):
+        return self.url.split("/")[-1]
+
+
+def follow_link(site, response, **fields):
+    """Fill in the form behind the invitation or reset link in this response."""
+    path, browser = re.search(r"/join/[\w-]+", response.text)[0], site.connect()
+    take_csrf_token(browser, "/login")
+    return browser.post(path, data={"password": PASSWORD} | fields)
 
 
 def take_csrf_token(client, path):

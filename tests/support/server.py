@@ -1,12 +1,13 @@
 """Penstock as its own process, as people run it."""
 
 import os
-import sys
 
 import launch
 
+from tests.support.command import PENSTOCK
 
-def serving(data_dir, port=None, **environment):
+
+def serving(data_dir, port=None, arguments=(), **environment):
     port = port or launch.free_port()
-    argv = [sys.executable, "-c", "from app.cli import main; main()", "serve", "--port", str(port)]
+    argv = [*PENSTOCK, "serve", "--port", str(port), *arguments]
     return launch.running(argv, port, "/health", env=os.environ | {"DATA_DIR": str(data_dir)} | environment)

@@ -13,9 +13,8 @@ ACCOUNT = {"name": "A", "email": "a@example.com", "password": PASSWORD}
 
 def routes(site, **values):
     for rule in site.app.url_map.iter_rules():
-        path = re.sub(
-            r"<(?:[^>]*:)?(\w+)>", lambda name: values.get(name[1], "function" if name[1] == "kind" else "1"), rule.rule
-        )
+        path = re.sub(r"<any\((\w+)[^>]*>", r"\1", rule.rule)
+        path = re.sub(r"<(?:[^>]*:)?(\w+)>", lambda name: values.get(name[1], "1"), path)
         if rule.endpoint != "static":
             yield from ((method, path, rule) for method in rule.methods - {"HEAD", "OPTIONS"})
 

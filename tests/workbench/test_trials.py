@@ -1,0 +1,66 @@
+import psutil
+import pytest
+
+from tests.support.people import source_of, until, words
+
+SHOUT = """
+    class Filter:
+        class Valves(BaseModel):
+            api_key: str = ""
+            end: str = ""
+        def inlet(self, body):
+            print(self.valves.api_key)
+            body["messages"][-1]["content"] = body["messages"][-1]["content"].%s() + self.valves.end
+"""
+
+
+def tried(admin, source, **form):
+    return words(
+        admin.post("/admin/plugins/try", {"content": source_of(source), "message": "Hello"} | form)
+        .raise_for_status()
+        .text
+    )
+
+
+def test_the_unsaved_source_runs_with_its_saved_valves_on_a_real_model(admin, provider):
+    admin.install("f", SHOUT % "lower")
+    admin.call("/api/v1/functions/id/f/valves/update", {"api_key": "sk-very-secret", "end": "!"})
+    admin.post(
+        "/admin/connections/new",
+        {"name": "Stored", "base_url": provider.url, "prefix": "stored", "api_key": "sk-of-provider"},
+    )
+    admin.set_model("preset", "stored.big", params={"system": "Be kind."})
+    text = tried(admin, SHOUT % "upper", id="f", model="preset")
+    assert [message["content"] for message in provider.requests[0]["messages"]] == ["Be kind.", "HELLO!"]
+    assert ("fine inlet f Changed Printed" in text, "very-secret" in text, provider.keys[-1]) == (
+        True,
+        False,
+        "Bearer sk-of-provider",
+    )
+    admin.ask(prompt="Hello")
+    assert provider.prompt == "hello!"
+
+
+@pytest.mark.settings(trial_timeout=3)
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("1 / 0", "ZeroDivisionError: division by zero (line 6)"),
+        ("while True: pass", "gave no answer for 2.4 s. (line 6)"),
+        ("while True: time.sleep(0.01); yield 'x'", "cut off after 3 s (TRIAL_TIMEOUT)"),
+        ("__import__('re').match('(a+)+$', 'a' * 99 + 'b')", "cut off after 3 s (TRIAL_TIMEOUT)"),
+        ("while True: print('x' * 1000)", "printed more than 1 MB"),
+        ("while True: __import__('os').write(1, b'x' * 1000)", "printed more than 1 MB"),
+        ("bytearray(20 << 30)", "MemoryError"),
+        ("__import__('os')._exit(3)", "Its process ended: exit status 3"),
+    ],
+)
+def test_a_trial_is_cut_off_with_its_cause_and_live_chats_go_on(admin, body, cause):
+    text = tried(admin, f"class Pipe:\n    def pipe(self, body):\n        {body}")
+    assert (cause in text, len(text) < 200_000, admin.ask().text) == (True, True, "fine"), text[:500]
+    until(lambda: not [child for child in psutil.Process().children() if "app.trial_child" in child.cmdline()])
+
+
+def test_a_source_that_does_not_load_gives_its_line(admin):
+    assert "Line 4: ModuleNotFoundError" in tried(admin, "import nothing_of_this_name\nclass Pipe: ...")
+    assert "Line 4: SyntaxError" in tried(admin, "class Pipe(")
