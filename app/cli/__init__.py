@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from app.cli import authoring, requirements, reset_password, serve
+from app.cli import authoring, import_open_webui, requirements, reset_password, serve
 from app.errors import PenstockError
 
 
@@ -14,6 +14,7 @@ from app.errors import PenstockError
         serve.serve,
         authoring.check,
         authoring.run,
+        import_open_webui.import_open_webui,
         requirements.requirements,
         reset_password.reset_password,
     ],

@@ -1,5 +1,6 @@
 """What came over and what did not."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from sqlalchemy.exc import DataError, IntegrityError
 from app.errors import InvalidFields, PenstockError
 from app.plain import storable
 
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+
 
 @dataclass
 class Report:
@@ -19,7 +22,8 @@ class Report:
     problems: list[str] = field(default_factory=list)
 
     def note(self, subject: str, problem: str) -> None:
-        self.problems.append(storable(f"{subject}: {problem}"))
+        # Members choose the names in it, and an admin's terminal shows it.
+        self.problems.append(storable(_CONTROLS.sub(" ", f"{subject}: {problem}")))
 
     @contextmanager
     def attempt(self, subject: str) -> Iterator[None]:
