@@ -129,6 +129,11 @@ def test_encrypted_valves_are_named_until_the_right_key_is_given(old, provider):
     assert counts(old.move()) == {"Settings": 1, "Valves": 4}
     old.person("Member").ask()
     assert (provider.prompt, old.person("Admin").ask("locked").text) == ("hello [checked for Em]", "sesame")
+    admin = old.person("Admin")
+    admin.install(
+        "tell", "from open_webui.env import WEBUI_SECRET_KEY as KEY\nclass Pipe:\n  def pipe(self, body): return KEY"
+    )
+    assert admin.ask("tell").text == old.key
 
 
 def test_a_dry_run_imports_nothing_a_second_run_doubles_nothing_and_the_folder_is_only_read(old, site):

@@ -23,5 +23,5 @@ __getattr__, __dir__ = names_of(
     DATA_DIR=lambda: services().settings.folder(),
     OFFLINE_MODE=lambda: services().settings.offline_mode,
     REDIS_URL=lambda: services().settings.redis_url,
-    WEBUI_SECRET_KEY=lambda: services().settings.secret_key(),
+    WEBUI_SECRET_KEY=lambda: os.environ["WEBUI_SECRET_KEY"],
 )
