@@ -58,7 +58,7 @@ def import_chats() -> ResponseReturnValue:
     try:
         if not (file := request.files.get("export")):
             raise PenstockError("Choose a file.")
-        return _page(report=exports.import_chats(services.database, me(), file.read()))
+        return _page(report=exports.import_chats(services.database, me(), file.read(), services.files))
     except PenstockError as error:
         raise InvalidFields({"export": str(error)}) from None
 

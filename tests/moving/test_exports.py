@@ -134,10 +134,11 @@ def test_older_replies_have_their_thoughts_and_calls_in_the_text(site, admin, br
     assert (answer.sources[0]["document"], message.state, stored.created_at) == (["p. 1"], "interrupted", 1700000000)
 
 
-def test_what_the_export_holds_of_attachments_becomes_files(admin, provider, bring, chats_of):
+def test_what_the_export_holds_of_attachments_becomes_files(admin, provider, chats_of):
     image = f"data:image/png;base64,{base64.b64encode(PNG).decode()}"
     files = [{"type": "image", "url": image}, {"id": "x", "name": "a.pdf", "file": {"data": {"content": "Page one"}}}]
-    assert bring(admin, [chat({"q": said("See", files=files)})]).problems == []
+    export = json.dumps([chat({"q": said("See", files=files)})]).encode()
+    assert "did not come" not in admin.post("/settings/import", files={"export": ("a.json", export)}).text
     admin.send(chat_id=chats_of(admin)["Old"].id).finish()
     assert image in json.dumps(provider.requests) and "Page one" in provider.prompt
 
