@@ -3,8 +3,9 @@
 import sys
 
 import click
+from sqlalchemy.exc import OperationalError
 
-from app.cli import authoring, import_open_webui, requirements, reset_password, serve
+from app.cli import authoring, backup, import_open_webui, requirements, reset_password, serve
 from app.errors import PenstockError
 
 
@@ -13,6 +14,8 @@ from app.errors import PenstockError
     commands=[
         serve.serve,
         authoring.check,
+        backup.backup,
+        backup.restore,
         authoring.run,
         import_open_webui.import_open_webui,
         requirements.requirements,
@@ -30,5 +33,7 @@ def commands(context: click.Context) -> None:
 def main() -> None:
     try:
         commands()
-    except PenstockError as error:
+    except (PenstockError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except OperationalError as error:
+        sys.exit(f"Error: The database could not do this: {error.orig}")

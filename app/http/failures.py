@@ -1,5 +1,6 @@
 """An error as JSON for the API, as a line of text for htmx, and as a page otherwise."""
 
+import errno
 import logging
 
 from flask import Flask, jsonify, redirect, render_template, request, url_for
@@ -21,6 +22,7 @@ def install(app: Flask) -> None:
     app.register_error_handler(PenstockError, _answer)
     app.register_error_handler(HTTPException, _from_http)
     app.register_error_handler(OperationalError, _from_database)
+    app.register_error_handler(OSError, _from_system)
 
 
 def _answer(error: PenstockError) -> ResponseReturnValue:
@@ -53,6 +55,12 @@ def _from_http(error: HTTPException) -> ResponseReturnValue:
 def _from_database(error: OperationalError) -> ResponseReturnValue:
     log.error("The database failed: %s", error.orig)
     return _answer(_with_status(f"The database could not do this: {error.orig}. Nothing was changed.", 503))
+
+
+def _from_system(error: OSError) -> ResponseReturnValue:
+    """Such as a full disk."""
+    log.error("The system refused: %s", error, exc_info=error.errno != errno.ENOSPC)
+    return _answer(_with_status(f"The server could not do this: {error.strerror or type(error).__name__}.", 503))
 
 
 def _with_status(message: str, status: int) -> PenstockError:

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from app.errors import Conflict, NotFound, PenstockError
@@ -157,7 +159,8 @@ class Exchanges:
                 _store(row, answer)
 
     def cache_html(self, message: Message, html: Json) -> None:
-        with self._database.write() as session:
+        """Chats stay readable on a full disk."""
+        with suppress(OperationalError), self._database.write() as session:
             if (row := find_message(session, message.chat_id, message.id)) and row.answer == message.answer:
                 row.html = html
 

@@ -1,5 +1,6 @@
 """Finding a person's chats by their titles and text."""
 
+import re
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -15,6 +16,7 @@ MOST_QUERY_CHARS = 500
 EXCERPT_CHARS = 160
 # Matching messages are read in steps, since one long chat may have most of them.
 STEP = 40
+_MARKUP = re.compile(r"[*`|#>$]+|[-:]{2,}|\[[ x]\]")
 
 
 @dataclass
@@ -55,9 +57,10 @@ def _find(session: Session, person: Person, terms: list[str], begun: bool, hits:
 
 
 def _excerpt(text: str, terms: list[str]) -> tuple[str, str, str]:
-    text = " ".join(text.split())
+    text = " ".join(_MARKUP.sub(" ", text).split())
     # One folded character for each of the text's, so that positions agree.
     folded = text.lower() if text.isascii() else "".join(fold(character)[:1] or " " for character in text)
     at, term = min(((folded.find(term), term) for term in terms if term in folded), default=(0, ""))
     start, end = max(at - EXCERPT_CHARS // 3, 0), at + len(term)
-    return "…" * (start > 0) + text[start:at], text[at:end], text[end : start + EXCERPT_CHARS]
+    stop = start + EXCERPT_CHARS
+    return "…" * (start > 0) + text[start:at], text[at:end], text[end:stop] + "…" * (stop < len(text))

@@ -1,11 +1,12 @@
 """Short sessions that belong to no request, so that any thread can open one and no turn holds one."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection, Engine, event, update
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, sessionmaker
 
 from app.store.search import index_changes
@@ -34,13 +35,13 @@ class Database:
 
     def revision(self) -> int:
         """The one query of a turn's start, so it skips the ORM."""
-        connection = self.engine.raw_connection()
         try:
-            cursor = connection.cursor()
-            cursor.execute("SELECT number FROM revision")
-            return int(cursor.fetchall()[0][0])
-        finally:
-            connection.close()
+            with closing(self.engine.raw_connection()) as connection:
+                cursor = connection.cursor()
+                cursor.execute("SELECT number FROM revision")
+                return int(cursor.fetchall()[0][0])
+        except self.engine.dialect.loaded_dbapi.Error as error:
+            raise OperationalError(None, None, error) from error
 
 
 def lock_for_writing(connection: Connection) -> None:

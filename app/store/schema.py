@@ -12,6 +12,7 @@ from app.settings import Settings, need_extra
 from app.store.database import Database
 from app.store.tables import Base
 
+FILE_NAME = "penstock.db"
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
@@ -48,7 +49,7 @@ def open_database(app: Flask, settings: Settings) -> Database:
 
 def _url(settings: Settings) -> URL:
     if not settings.database_url:
-        return URL.create("sqlite", database=str(settings.folder() / "penstock.db"))
+        return URL.create("sqlite", database=str(settings.folder() / FILE_NAME))
     need_extra("psycopg", "DATABASE_URL")
     return make_url(settings.database_url).set(drivername="postgresql+psycopg")
 

@@ -6,7 +6,7 @@ const LOOKS_FOR_A_TITLE_MS = [1000, 3000, 8000, 20000];
 
 export async function redrawHeading() {
   const heading = () => document.getElementById("chat-heading");
-  if (heading().querySelector(".menu[open]")) return setTimeout(redrawHeading, 500);
+  if (heading().querySelector("[data-closes-on-choice][open]")) return setTimeout(redrawHeading, 500);
   const hadFocus = heading().contains(document.activeElement);
   await htmx.ajax("GET", `/c/${chatId()}/heading`, { source: "#announcer", swap: "none" });
   if (hadFocus) document.getElementById("chat-menu").focus();

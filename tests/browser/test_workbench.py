@@ -23,7 +23,7 @@ def test_finding_and_mending_the_filter_that_spoils_the_prompt(visit, admin, pro
     page.goto("/")
     finished(say(page, "What is a penstock?")).get_by_role("link", name="Trace").click()
     expect(page.locator(".step .type")).to_have_text(["inlet", "inlet", "inlet", "model"])
-    culprit = page.locator(".step", has_text="Changed")
+    culprit = page.locator(".step:has(.diff)")
     expect(culprit.locator("strong")).to_have_text("Trim")
     expect(culprit.locator("del")).to_contain_text("What is a penstock?")
     expect(culprit.locator("ins")).to_contain_text('"What"')

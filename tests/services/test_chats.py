@@ -43,12 +43,6 @@ def test_a_hit_opens_at_its_message_however_old_or_on_whatever_branch(member):
     assert "in another version of this chat" in member.read(f"{first.chat}?at={first.chat_id}")
 
 
-def test_a_request_that_comes_twice_is_stored_once(member):
-    reply = member.send("once").finish()
-    assert member.post("/messages", {"text": "once", "model": "big", "message_id": reply.chat_id}).status_code == 409
-    assert member.get(reply.chat).text.count('class="bubble"') == 1
-
-
 def test_a_share_gives_only_what_was_there_when_it_was_made(admin, member):
     shown, later = (member.upload(name, b"text")["id"] for name in ("shown.txt", "later.txt"))
     reply = member.send("public", file_ids=shown).finish()

@@ -7,6 +7,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 def say(page, text):
     """Send a message and return its reply, which may still be streaming."""
+    page.wait_for_load_state()
     count = page.locator(".reply").count()
     page.get_by_label("Message", exact=True).fill(text)
     page.keyboard.press("Enter")

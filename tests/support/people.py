@@ -44,6 +44,13 @@ class Person:
         form = {"name": "Admin", "email": "admin@example.com", "password": PASSWORD}
         return cls(connect, connect().post("/api/v1/auths/signup", json=form).raise_for_status().json())
 
+    def at(self, connect):
+        """The same person, signed in as before, at another server."""
+        other = Person(connect, vars(self))
+        other.browser.cookies.set("penstock", self.sign_in().cookies["penstock"])
+        other.browser.headers["X-CSRFToken"], other._signed_in = self.browser.headers["X-CSRFToken"], True
+        return other
+
     def add(self, name, role="user"):
         form = {"name": name, "email": f"{name.lower()}@example.com", "password": PASSWORD, "role": role}
         return Person(self._connect, self.call("/api/v1/auths/add", form))
@@ -148,7 +155,7 @@ class PageReply:
 
     @property
     def text(self):
-        return REFERENCE.sub("", words(self.html.partition("<footer")[0]))
+        return REFERENCE.sub("", words(self.html.partition("</h2>")[2].partition("<footer")[0]))
 
     @property
     def id(self):

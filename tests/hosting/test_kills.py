@@ -1,0 +1,129 @@
+"""kill -9 at seeded moments, while people chat, save and install."""
+
+import contextlib
+import itertools
+import os
+import random
+import re
+import signal
+import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import launch
+import pytest
+
+from tests.support.index import Index, needing
+from tests.support.people import Person, connector, until
+from tests.support.provider import SILENCE
+from tests.support.server import serving
+
+KILLS = 10
+COUNTER = """
+    class Pipe:
+        class Valves(BaseModel):
+            number: int = 0
+        def pipe(self, body):
+            for number in range(int(body["messages"][-1]["content"].split()[0])):
+                yield f"w{number} "
+                time.sleep(0.01)
+"""
+
+
+class Team:
+    """Each method does one thing and, once that is acknowledged, returns how to see that it is still so."""
+
+    def __init__(self, admin, index):
+        self.admin, self.index, self.numbers, self.cut_texts = admin, index, itertools.count(1), []
+
+    def work(self, step, checks):
+        with contextlib.suppress(httpx.TransportError):
+            while True:
+                step(next(self.numbers), checks.append)
+
+    def chat(self, number, acknowledged, length=5):
+        text, seen_to_end = f"{length} number {number}", []
+        reply = self.admin.send(text, "counter")
+
+        def check():
+            (record,) = self.admin.get(f"{reply.chat}/export.json").json()
+            if not (messages := record["chat"]["messages"]):
+                assert not seen_to_end and f"{text}</textarea>" in self.admin.get(reply.chat).text
+                return
+            whole, kept = "".join(f"w{n} " for n in range(length)), messages[1]["content"]
+            is_cut = "was interrupted" in reply.html
+            assert (messages[0]["content"], messages[1]["done"]) == (text, True)
+            assert whole.startswith(kept) and not seen_to_end if is_cut else kept == whole
+            self.cut_texts += [kept] * is_cut
+
+        acknowledged(check)
+        seen_to_end += [operation for operation in reply.operations() if operation == ["done"]]
+
+    def long_chat(self, number, acknowledged):
+        self.chat(number, acknowledged, 2000)
+
+    def save(self, number, acknowledged):
+        self.admin.edit("counter", f"{COUNTER}    # save {number}").raise_for_status()
+        acknowledged(lambda: self.assert_at_least(number, "", r"# save (\d+)"))
+        self.admin.call("/api/v1/functions/id/counter/valves/update", {"number": number})
+        acknowledged(lambda: self.assert_at_least(number, "/valves", r"(\d+)"))
+        file = self.admin.upload("n.txt", b"%d" % number)
+        acknowledged(lambda: self.assert_at_least(number, f"/../../../files/{file['id']}/content", r"^(\d+)$"))
+
+    def install(self, number, acknowledged):
+        self.index.add(name := f"part{number}", f"{number}.0")
+        self.admin.call("/api/v1/functions/create", {"id": name, "name": name, "content": needing(name, name)})
+        self.admin.call(f"/api/v1/functions/id/{name}/toggle")
+
+        def check():
+            assert self.admin.ask(name).text == f"{number}.0"
+
+        acknowledged(check)
+
+    def assert_at_least(self, number, path, pattern):
+        text = self.admin.api.get(os.path.normpath(f"/api/v1/functions/id/counter{path}")).text
+        assert int(re.search(pattern, text)[1]) >= number
+
+
+@pytest.mark.timeout(300)
+@pytest.mark.parametrize("seed", range(5))
+def test_nothing_that_was_acknowledged_is_lost(stack, tmp_path, seed):
+    moments, port, data, checks, team = random.Random(seed), launch.free_port(), tmp_path / "data", [], None
+    index, pool = stack.enter_context(Index(tmp_path / "index")), stack.enter_context(ThreadPoolExecutor(4))
+    for kills in range(KILLS + 1):
+        with serving(data, port, PIP_OPTIONS=index.options, PIP_FIND_LINKS="", GLOBAL_LOG_LEVEL="ERROR") as server:
+            if team is None:
+                limits = httpx.Limits(max_keepalive_connections=0)
+                team = Team(Person.first_admin(connector(stack, base_url=server.url, limits=limits)), index)
+                team.admin.install("counter", COUNTER)
+            while checks:
+                checks.pop()()
+            with contextlib.closing(sqlite3.connect(data / "penstock.db")) as database:
+                assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+                assert database.execute("PRAGMA foreign_key_check").fetchall() == []
+            if kills == KILLS:
+                break
+            working = [
+                pool.submit(team.work, step, checks) for step in (team.chat, team.long_chat, team.save, team.install)
+            ]
+            time.sleep(moments.uniform(0.02, 1.8))
+        for worker in working:
+            worker.result()
+    assert any(team.cut_texts), "no reply was cut after some of it had been saved"
+
+
+def test_sigterm_lets_replies_finish_up_to_the_limit(start, first_admin, stack, provider):
+    server = start(SHUTDOWN_TIMEOUT="4")
+    admin = first_admin(server)
+    admin.install("counter", COUNTER)
+    provider.will(["So far", SILENCE])
+    endless = admin.send()
+    endless.wait_for("So far")
+    short = admin.send("100", "counter")
+    short.wait_for("w0")
+    os.kill(server.pid, signal.SIGTERM)
+    until(lambda: os.waitid(os.P_PID, server.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT), 30)
+    short.person = endless.person = admin.at(connector(stack, base_url=start().url))
+    assert (short.text.endswith("w99"), "interrupted" in short.html) == (True, False)
+    assert (endless.text, "interrupted" in endless.html) == ("So far", True)

@@ -1,0 +1,101 @@
+import sqlite3
+import threading
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.command import penstock
+from tests.support.people import PASSWORD, Person
+
+FILTER = """
+    class Filter:
+        class Valves(BaseModel):
+            api_key: str = ""
+        class UserValves(BaseModel):
+            end: str = ""
+        def inlet(self, body, __user__):
+            body["messages"][-1]["content"] += self.valves.api_key + __user__["valves"].end
+"""
+RELEASES = sorted(Path(__file__).with_name("releases").glob("*.zip"))
+
+
+def fill(admin):
+    """What each file in releases/ was made with."""
+    admin.install("stamp", FILTER)
+    admin.call("/api/v1/functions/id/stamp/valves/update", {"api_key": " sealed"})
+    admin.set_model("helper", "big", params={"system": "Be kind."})
+    member = admin.add("Member")
+    member.call("/api/v1/functions/id/stamp/valves/user/update", {"end": "!"})
+    reply = member.send("Grüße", "helper", file_ids=member.upload("notes.txt", b"the notes")["id"]).finish()
+    member.post(f"{reply.url}/retry", {"model": "helper"})
+    member.post(reply.chat, {"pinned": "true"})
+
+
+def check_restored(site, provider, backup, folder, database_url):
+    status, output = penstock("restore", backup, DATA_DIR=folder, DATABASE_URL=database_url)
+    assert status == 0, output
+    site.settings = site.settings.model_copy(update={"data_dir": folder, "database_url": database_url})
+    site.restart()
+    account = {"email": "member@example.com", "password": PASSWORD}
+    member = Person(site.connect, site.connect().post("/api/v1/auths/signin", json=account).json())
+    (chat,) = site.services.chat_records.find(user_id=member.id)
+    assert ("Pinned Grüße" in member.read("/search?q=grüsse"), "fine 2 / 2" in member.read(f"/c/{chat.id}")) == (
+        True,
+        True,
+    )
+    assert member.send("More", "helper", chat_id=chat.id).finish().text == "fine"
+    texts = [message["content"] for message in provider.requests[-1]["messages"]]
+    assert texts == [
+        "Be kind.",
+        "Grüße",
+        "fine",
+        '<attachment name="notes.txt">\nthe notes\n</attachment>\n\nMore sealed!',
+    ]
+    (file,) = site.services.files.find(user_id=member.id)
+    assert member.get(f"/api/v1/files/{file.id}/content").text == "the notes"
+
+
+@pytest.fixture
+def another_database_url(request, database_url):
+    return database_url and request.getfixturevalue("postgresql")()
+
+
+def test_a_backup_made_while_people_chat_restores_whole(site, admin, provider, tmp_path, another_database_url):
+    fill(admin)
+    done, backup, folder = threading.Event(), tmp_path / "backup.zip", tmp_path / "restored"
+    chatting = threading.Thread(target=lambda: [admin.send().finish() for _ in iter(done.is_set, True)])
+    with closing(sqlite3.connect(site.settings.data_dir / "plugins.db")) as own:
+        own.executescript("PRAGMA journal_mode = WAL; CREATE TABLE note AS SELECT 'only in the log' AS text")
+        chatting.start()
+        status, output = penstock("backup", backup, **site.environment | {"WEBUI_SECRET_KEY": ""})
+        done.set()
+        chatting.join()
+    assert (status, backup.stat().st_mode & 0o777) == (0, 0o600), output
+    check_restored(site, provider, backup, folder, another_database_url)
+    with closing(sqlite3.connect(folder / "plugins.db")) as own:
+        assert own.execute("SELECT * FROM note").fetchall() == [("only in the log",)]
+    records = site.services.chat_records
+    assert {len(records.record(chat)["chat"]["messages"]) for chat in records.find(user_id=admin.id)} - {0} == {2}
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
+def test_the_data_of_each_release_opens(site, provider, tmp_path, another_database_url, release):
+    check_restored(site, provider, release, tmp_path / "restored", another_database_url)
+
+
+def test_nothing_is_overwritten_and_a_wrong_file_is_named(site, tmp_path):
+    cut, other, empty = tmp_path / "cut.zip", tmp_path / "other.zip", {"DATA_DIR": tmp_path / "empty"}
+    cut.write_bytes(RELEASES[0].read_bytes()[:-100])
+    zipfile.ZipFile(other, "w").close()
+    refusals = {
+        "is not empty": penstock("restore", RELEASES[0], **site.environment),
+        "is there already": penstock("backup", other, **site.environment),
+        "has no Penstock data": penstock("backup", tmp_path / "new.zip", **empty),
+        "not a zip file": penstock("restore", cut, **empty),
+        "no item named 'penstock.db'": penstock("restore", other, **empty),
+        "No such file or directory": penstock("backup", tmp_path / "nowhere/new.zip", **site.environment),
+    }
+    assert {cause: result for cause, result in refusals.items() if result[0] != 1 or cause not in result[1]} == {}
+    assert list(empty["DATA_DIR"].iterdir()) == []
