@@ -5,8 +5,7 @@ import click
 
 from app.cli.opening import opened
 from app.errors import PenstockError
-from app.plugins.packages.needs import Claims, needs_of
-from app.services.installs import Installs
+from app.plugins.packages.needs import Claims, is_open, needs_of
 from app.services.plugin_imports import from_file
 
 
@@ -14,29 +13,36 @@ from app.services.plugin_imports import from_file
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
 def requirements(files: tuple[Path, ...]) -> None:
     """Install what plugin files need into DATA_DIR, without running them."""
-    failures = {}
+    problems: dict[Path, list[str]] = {path: [] for path in files}
+    plugins = []
+    for path in problems:
+        try:
+            for found in from_file(path.name, path.read_bytes()):
+                if found.problem:
+                    problems[path].append(found.problem)
+                else:
+                    plugins.append((path, found.name, needs_of(found.content)))
+        except (PenstockError, OSError) as error:
+            problems[path].append(str(error))
+    # A file that names its versions chooses before those that take any.
+    plugins.sort(key=lambda plugin: all(map(is_open, plugin[2].declared)))
     with opened() as services:
-        plans: Claims = {}
-        for path in files:
+        installs, plans = services.installs, Claims()
+        for path, name, needs in plugins:
             click.echo(path)
+            for warning in needs.warnings:
+                _indented(warning)
             try:
-                problems = _install(services.installs, path, plans)
-            except (PenstockError, OSError) as error:
-                problems = [str(error)]
-            if problems:
-                failures[path] = " ".join(problems)
-    click.echo(f"{len(files) - len(failures)} of {len(files)} files have what they need.")
+                problems[path] += installs.install(needs, installs.claims(), plans, _indented)
+            except OSError as error:
+                problems[path].append(str(error))
+            plans[f"“{name}” in {path}"] = needs.entries
+    failures = {path: " ".join(causes) for path, causes in problems.items() if causes}
+    click.echo(f"{len(problems) - len(failures)} of {len(problems)} files have what they need.")
     for path, cause in failures.items():
         click.echo(f"{path}: {cause}", err=True)
     sys.exit(bool(failures))
 
 
-def _install(installs: Installs, path: Path, plans: Claims) -> list[str]:
-    problems = []
-    for found in from_file(path.name, path.read_bytes()):
-        needs = needs_of(found.content)
-        for warning in needs.warnings:
-            click.echo(f"  {warning}")
-        problems += installs.install(needs, installs.claims(), plans, lambda line: click.echo(f"  {line}"))
-        plans[f"“{found.name}” in {path}"] = needs.entries
-    return problems
+def _indented(line: str) -> None:
+    click.echo(f"  {line}")

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from app.cli.requirements import requirements
-from app.plugins.packages import shipped
+from app.plugins.packages import installer, shipped
 from app.services import plugin_host
 from tests.support.index import Index, needing
 from tests.support.people import until
@@ -96,6 +96,26 @@ def test_a_conflict_keeps_the_other_plugins_package_and_names_both_sides(site, a
     assert all(words in warning for words in (f"“{second}” was not installed", "washer 1.0", "plugin “first”"))
     restart(site, index)
     assert admin.ask("first").text == "1.0"
+
+
+def test_an_outdated_release_never_comes_in_silence(admin, index):
+    index.add("washer", "1.0")
+    index.add("washer", "2.0")
+    index.add("bolt", "1.0")
+    index.add("bolt", "5.0", ["washer<2"])
+    add(admin, "first", needing("washer", "washer"))
+    warning = add(admin, "second", needing("bolt", "bolt"))
+    assert warning.startswith("bolt 1.0 is installed in place of 5.0. The plugin “first” needs washer 2.0.")
+
+
+@pytest.mark.parametrize(("entry", "expected"), [("rivet", "1.0"), ("rivet>=2", "2.0"), ("bolt", "2.0")])
+def test_releases_later_than_open_webuis_come_only_when_asked_for(admin, index, monkeypatch, entry, expected):
+    monkeypatch.setattr(installer, "CEILINGS", ["rivet<2"])
+    index.add("rivet", "1.0")
+    index.add("rivet", "2.0")
+    index.add("bolt", requires=["rivet>=2"])
+    assert add(admin, "p", needing(entry, "rivet")) == ""
+    assert admin.ask("p").text == expected
 
 
 def test_a_package_that_does_not_exist_leaves_the_running_version(site, admin, index):
@@ -211,10 +231,14 @@ def test_the_command_runs_no_file_and_lists_those_that_fail(site, admin, index, 
 def test_the_command_finds_versions_that_suit_all_of_its_files(site, admin, index, tmp_path):
     for number in ("1.0", "2.0"):
         index.add("washer", number)
-        index.add("rivet", number, ["washer"])
-    index.add("bolt", requires=["washer<2"])
-    sources = {"a": needing("rivet", "rivet"), "b": needing("bolt", "washer"), "c": needing("rivet<2", "rivet")}
+        index.add("nut", number)
+    index.add("rivet", requires=["washer"])
+    index.add("bolt", "1.0")
+    index.add("bolt", "2.0", ["washer<2"])
+    lines = {"a": "rivet, nut", "b": "bolt", "c": "nut<2", "d": "nut==2.0"}
+    sources = {name: needing(line, line.partition(",")[0].rstrip("<=2.0")) for name, line in lines.items()}
     result = run_command(site, index, tmp_path, **sources)
-    assert "c.py: “rivet<2” was not installed. It conflicts with rivet 2.0, which “a” in" in result.stderr
-    assert add(admin, "a", sources["a"]) + add(admin, "b", sources["b"]) == ""
-    assert (admin.ask("a").text, admin.ask("b").text) == ("2.0", "1.0")
+    (failure,) = result.stderr.splitlines()
+    assert "d.py: “nut==2.0” was not installed. It conflicts with nut 1.0, which “c” in" in failure
+    assert [add(admin, name, sources[name]) for name in "abc"] == ["", "", ""]
+    assert (admin.ask("b").text, admin.ask("c").text) == ("2.0", "1.0")

@@ -11,15 +11,16 @@ import threading
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.version import Version
 
 from app.errors import PenstockError
 from app.plugins.manifest import OPEN_WEBUI_VERSION
-from app.plugins.packages.needs import Claims, Needs, requirement_of
-from app.plugins.packages.shelf import ADDRESSES, Installed, Package, Shelf, name_of, packages_in
+from app.plugins.packages.needs import Claims, Needs, is_open, requirement_of
+from app.plugins.packages.shelf import ADDRESSES, Package, Shelf, name_of, packages_in
+from app.plugins.packages.shipped import CEILINGS
 from app.settings import Settings
 
 # With what uv wants between several values.
@@ -27,6 +28,10 @@ _PIP_VARIABLES = {"INDEX_URL": " ", "EXTRA_INDEX_URL": " ", "FIND_LINKS": ","}
 
 
 class InstallError(PenstockError):
+    pass
+
+
+class InstallTimeout(PenstockError):
     pass
 
 
@@ -45,20 +50,54 @@ class Installer:
         for leftover in self.shelf.folder.glob("staging*"):
             shutil.rmtree(leftover)
         try:
-            return self._install(entries, self.plans | self.claims, [])
-        except InstallError as error:
-            # The newest version that suited an earlier file need not be the one that suits all of them.
-            if leeway := self._leeway():
-                with suppress(InstallError):
-                    return self._install(entries, self.claims, leeway)
-            if len(entries) == 1:
-                return [f"“{entries[0]}” was not installed. {error}"]
+            with tempfile.TemporaryDirectory(prefix="staging", dir=self.shelf.folder) as folder:
+                chosen, warnings = self._choose(Path(folder), entries)
+                return warnings + self._put(Path(folder), entries, chosen)
+        except (InstallError, InstallTimeout) as error:
+            if len(entries) == 1 or isinstance(error, InstallTimeout):
+                return [f"“{', '.join(entries)}” was not installed. {error}"]
         # One wrong entry must not cost the plugin its other packages.
         warnings = []
         for entry in entries:
             warnings += self.install([entry])
             self.claims = self.claims | {f"its own requirement “{entry}”": [entry]}
         return warnings
+
+    def _choose(self, work: Path, entries: list[str]) -> tuple[list[str], list[str]]:
+        """The versions, and a warning if other plugins leave room only for an outdated release."""
+        alone = self._alone(work, entries)
+        asked = {name_of(entry) for entry in entries} - set(self.shelf.installed())
+        recent = [f"{name}>={Version(version).major}" for name, version in alone.items() if name in asked]
+        try:
+            return self._beside_others(work, entries, recent, alone), []
+        except InstallError as error:
+            if not recent:
+                raise
+            chosen = self._beside_others(work, entries, [], alone)
+            old = [
+                f"{name} {version} is installed in place of {alone[name]}."
+                for name, version in _versions(chosen).items()
+                if name in asked & set(alone) and Version(version).major < Version(alone[name]).major
+            ]
+            return chosen, [" ".join([*old, str(error)])]
+
+    def _alone(self, work: Path, entries: list[str]) -> dict[str, str]:
+        """The versions that these would get without any other plugin."""
+        taken = {*self.shelf.installed(), *(name_of(entry) for entry in entries if not is_open(entry))}
+        for limits in ([limit for limit in CEILINGS if name_of(limit) not in taken], []):
+            with suppress(InstallError):
+                return _versions(replace(self, tell=lambda _: None)._resolve(work, entries, {}, limits, {}))
+        return {}
+
+    def _beside_others(self, work: Path, entries: list[str], limits: list[str], liked: dict[str, str]) -> list[str]:
+        try:
+            return self._resolve(work, entries, self.plans | self.claims, limits, liked)
+        except InstallError:
+            # The newest version that suited an earlier file need not be the one that suits all of them.
+            if leeway := self._leeway():
+                with suppress(InstallError):
+                    return self._resolve(work, entries + leeway, self.claims, limits, liked)
+            raise
 
     def _leeway(self) -> list[str]:
         """What the planned files accept: their own requirements, within the major version that they got."""
@@ -68,50 +107,49 @@ class Installer:
                 found += [entry, f"{name_of(entry)}=={Version(installed[name_of(entry)].version).major}.*"]
         return sorted(found)
 
-    def _install(self, entries: list[str], claims: Claims, beside: list[str]) -> list[str]:
+    def _resolve(
+        self, work: Path, entries: list[str], claims: Claims, limits: list[str], liked: dict[str, str]
+    ) -> list[str]:
+        """The packages that are neither Penstock's nor claimed. Those are never changed."""
         installed = self.shelf.installed()
         owners = {name: owner for owner, needed in claims.items() for name in self.shelf.closure(needed)}
         owners |= dict.fromkeys(self.shelf.own(), "Penstock")
-        fixed = {name: installed[name] for name in owners}
+        versions = {name: item.version for name, item in installed.items()}
         for name, requirement in ((name_of(entry), requirement_of(entry)) for entry in entries):
-            if requirement and name in fixed and not requirement.specifier.contains(fixed[name].version, True):
-                raise InstallError(f"It conflicts with {name} {fixed[name].version}, which {owners[name]} needs.")
-        with tempfile.TemporaryDirectory(prefix="staging", dir=self.shelf.folder) as folder:
-            work, target = Path(folder), Path(folder, "target")
-            target.mkdir()
-            try:
-                chosen = self._resolve(work, entries + beside, installed, fixed)
-            except InstallError as error:
-                named = [name for name in fixed if re.search(rf"(?<![\w-]){name}[=<>!~]", str(error))]
-                sides = [
-                    f"{owners[name][0].upper()}{owners[name][1:]} needs {name} {fixed[name].version}." for name in named
-                ]
-                raise InstallError(" ".join([*sides, str(error)])) from None
-            there = {f"{name}=={item.version}" for name, item in installed.items()}
-            if new := [line for line in chosen if line not in there and name_of(line) not in {*fixed, "open-webui"}]:
-                (work / "new.txt").write_text("\n".join(new))
-                self._uv("install", "--no-deps", "--target", target, "-r", work / "new.txt")
-            (target / ADDRESSES).write_text("\n".join(entry for entry in entries if "://" in entry))
-            warnings = [
-                f"{name} {item.version} is installed, but {installed[name].version} is in use until Penstock restarts."
-                for name, item in packages_in(str(target)).items()
-                if name in installed and installed[name].is_imported
-            ]
-            self.shelf.add(target)
-        return warnings
-
-    def _resolve(self, work: Path, entries: list[str], installed: Installed, fixed: Installed) -> list[str]:
+            if requirement and name in owners and not requirement.specifier.contains(versions[name], True):
+                raise InstallError(f"It conflicts with {name} {versions[name]}, which {owners[name]} needs.")
         # What must stay is pinned to wheels without files, so that it resolves also where no index has it. Pinned by
         # address, since a folder of links would also hand those empty wheels to the builds of source packages.
-        pins = {name: item.version for name, item in fixed.items()} | {"open-webui": OPEN_WEBUI_VERSION}
-        addresses = [f"{name} @ {_describe(work, name, version, fixed.get(name))}" for name, version in pins.items()]
+        pins = {name: versions[name] for name in owners} | {"open-webui": OPEN_WEBUI_VERSION}
+        fixed = [f"{name} @ {_describe(work, name, version, installed.get(name))}" for name, version in pins.items()]
         wanted, constraints, chosen = (work / name for name in ("wanted.in", "fixed.txt", "chosen.txt"))
         wanted.write_text("\n".join(entries))
-        constraints.write_text("\n".join(addresses))
+        constraints.write_text("\n".join(fixed + limits))
         # uv prefers the versions that its output file names already.
-        chosen.write_text("\n".join(f"{name}=={item.version}" for name, item in installed.items()))
-        self._uv("compile", wanted, "-c", constraints, "-o", chosen, "--no-header", "--no-annotate")
-        return chosen.read_text().splitlines()
+        chosen.write_text("\n".join(f"{name}=={version}" for name, version in (liked | versions).items()))
+        try:
+            self._uv("compile", wanted, "-c", constraints, "-o", chosen, "--no-header", "--no-annotate")
+        except InstallError as error:
+            named = [name for name in owners if re.search(rf"(?<![\w-]){name}[=<>!~]", str(error))]
+            sides = [f"{owners[name][0].upper()}{owners[name][1:]} needs {name} {versions[name]}." for name in named]
+            raise InstallError(" ".join([*sides, str(error)])) from None
+        return [line for line in chosen.read_text().splitlines() if name_of(line) not in pins]
+
+    def _put(self, work: Path, entries: list[str], chosen: list[str]) -> list[str]:
+        installed, target = self.shelf.installed(), work / "target"
+        target.mkdir()
+        there = {f"{name}=={item.version}" for name, item in installed.items()}
+        if new := [line for line in chosen if line not in there]:
+            (work / "new.txt").write_text("\n".join(new))
+            self._uv("install", "--no-deps", "--target", target, "-r", work / "new.txt")
+        (target / ADDRESSES).write_text("\n".join(entry for entry in entries if "://" in entry))
+        warnings = [
+            f"{name} {item.version} is installed, but {installed[name].version} is in use until Penstock restarts."
+            for name, item in packages_in(str(target)).items()
+            if name in installed and installed[name].is_imported
+        ]
+        self.shelf.add(target)
+        return warnings
 
     def _uv(self, command: str, *arguments: str | Path) -> None:
         import uv
@@ -135,10 +173,14 @@ class Installer:
                 self.tell(said[-1])
             limit.cancel()
         if process.returncode < 0:
-            raise InstallError(f"The installer did not finish in {settings.install_timeout:g} s (INSTALL_TIMEOUT).")
+            raise InstallTimeout(f"The installer did not finish in {settings.install_timeout:g} s (INSTALL_TIMEOUT).")
         if process.returncode:
             cause = re.sub(r"(?s)\A.*?^\s*(error:|×)|[╰├│─▶]", "", "\n".join(said), flags=re.M)
             raise InstallError(" ".join(cause.split())[:1200])
+
+
+def _versions(lines: list[str]) -> dict[str, str]:
+    return {name_of(line): line.partition("==")[2] for line in lines if "://" not in line}
 
 
 def _describe(folder: Path, name: str, version: str, real: Package | None) -> str:

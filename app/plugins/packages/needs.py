@@ -66,6 +66,12 @@ def requirement_of(entry: str) -> Requirement | None:
     return None if _ADDRESS.fullmatch(entry) else Requirement(entry)
 
 
+def is_open(entry: str) -> bool:
+    """Whether it accepts every later release."""
+    requirement = requirement_of(entry)
+    return requirement is None or all(item.operator in (">", ">=", "!=") for item in requirement.specifier)
+
+
 def _pieces(line: str) -> list[str]:
     pieces = (re.sub(r"""\A(["'`])(.*)\1\Z""", r"\2", piece.strip().rstrip(".")) for piece in _SEPARATOR.split(line))
     return [piece for piece in pieces if piece.lower() not in _NOTHING]

@@ -56,6 +56,13 @@ SHIPPED = {name: str(canonicalize_name(name)) for name in _SAME_NAME.split()} | 
 # By the name that is imported, what that package loads on demand and plugins therefore never name in an import.
 COMPANIONS = {"bs4": ("lxml",), "pandas": ("openpyxl", "tabulate", "xlsxwriter")}
 
+# Plugins are written against the releases that Open WebUI has. Later ones come only if something asks for them.
+CEILINGS = [
+    *("anthropic<1", "beautifulsoup4<5", "chromadb<2", "ddgs<10", "huggingface-hub<2", "langchain-core<2", "mcp<3"),
+    *("numpy<3", "openai<3", "opencv-python-headless<5", "pandas<4", "pillow<14", "python-dateutil<3", "redis<9"),
+    *("sentence-transformers<6", "tokenizers<0.23", "transformers<6", "youtube-transcript-api<2"),
+]
+
 
 def package_for(module: str) -> tuple[str, str] | None:
     """The name in the table that this module falls under, and its package."""
