@@ -22,6 +22,8 @@ def record_of(snapshot: Snapshot, model: Model) -> Json:
     }
     if pipe:
         record |= {"pipe": {"type": "pipe"}, "has_user_valves": pipe.traits["has_user_valves"]}
+    # Most plugins were tried only on models with saved settings, and read `info` without asking whether it is there.
+    record["info"] = {"id": model.id, "name": model.name, "base_model_id": None, "meta": {}}
     if setting:
         info = setting_record(setting)
         del info["params"], info["access_grants"]
