@@ -1,6 +1,7 @@
 """Changes to a plugin's syntax tree that let code from every period of Open WebUI run. The source stays as it is."""
 
 import ast
+import builtins
 import inspect
 from collections.abc import Awaitable
 from typing import Any
@@ -30,6 +31,8 @@ def rewrite(tree: ast.Module) -> None:
         if isinstance(node, ast.ImportFrom) and not node.level and (node.module or "").split(".")[0] in _OLD_PACKAGES:
             node.module = f"open_webui.{node.module}"
         match node:
+            case ast.ClassDef():
+                _unshadow(node)
             case ast.ImportFrom(module="asyncio"):
                 from_asyncio |= {alias.asname or alias.name: alias.name for alias in node.names}
             case ast.ImportFrom(module=str(name)) | ast.alias(name=name) | ast.Constant(value=str(name)):
@@ -42,6 +45,16 @@ def rewrite(tree: ast.Module) -> None:
             node.args[:count] = map(_wrapped, node.args[:count])
 
 
+def _unshadow(model: ast.ClassDef) -> None:
+    """Annotations are read late, when the `dict` of `headers: dict` would mean the method `dict()` below it."""
+    taken = {node.name for node in model.body if isinstance(node, ast.FunctionDef)} & set(vars(builtins))
+    for field in model.body if taken else ():
+        for node in ast.walk(field.annotation) if isinstance(field, ast.AnnAssign) else ():
+            if isinstance(node, ast.Name) and node.id in taken:
+                # A postponed annotation is kept as text, so the name may be any expression.
+                node.id = f"__builtins__[{node.id!r}]"
+
+
 def _asyncio_function(callee: ast.expr, from_asyncio: dict[str, str]) -> str | None:
     """Not by its name alone: an agent has a `run` too, and a to-do list a `create_task`."""
     match callee:
@@ -49,6 +62,8 @@ def _asyncio_function(callee: ast.expr, from_asyncio: dict[str, str]) -> str | N
             return callee.attr
         case ast.Attribute(value=ast.Name(id="asyncio" | "loop"), attr=name) if name in _ASYNCIO_FUNCTIONS:
             return name
+        case ast.Attribute(value=ast.Call(func=ast.Attribute(value=ast.Name(id="asyncio"))), attr="create_task"):
+            return callee.attr
         case ast.Name(id=name) if from_asyncio.get(name) in _ASYNCIO_FUNCTIONS:
             return from_asyncio[name]
     return None

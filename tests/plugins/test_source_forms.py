@@ -81,6 +81,7 @@ USES = [
     "(await all_of(*[{call}(item) for item in [{inner}]]))[0]",
     "await asyncio.wait_for({call}({inner}), 60)",
     "await asyncio.create_task({call}({inner}))",
+    "await asyncio.get_running_loop().create_task({call}({inner}))",
     "agent.run(plain({inner}))",
     "agent.create_task(plain({inner}))",
 ]
@@ -99,3 +100,16 @@ def test_a_plain_call_can_stand_wherever_a_coroutine_can(steps):
 def test_other_plugins_keep_their_awaits(head):
     source = f"{head}\n\nasync def f():\n    await g()"
     assert rewritten(source) == source
+
+
+def test_a_method_named_like_a_type_does_not_hide_it_from_a_field(admin):
+    source = """
+        class Pipe:
+            class Valves(BaseModel):
+                headers: Optional[dict] = None
+                def dict(self): return {}
+            def pipe(self, body): return self.valves.headers["a"]
+    """
+    admin.install("p", source)
+    admin.call("/api/v1/functions/id/p/valves/update", {"headers": {"a": "b"}})
+    assert admin.ask("p").text == "b"
