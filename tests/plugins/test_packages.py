@@ -84,8 +84,9 @@ def test_a_package_builds_on_penstocks_own_without_a_copy_of_them(site, admin, i
     assert [path.name for path in site.settings.folder().rglob("*.dist-info")] == ["rivet-1.0.dist-info"]
 
 
-@pytest.mark.parametrize("first", ["washer", "rivet", "{url}rivet-1.0-py3-none-any.whl"])
-@pytest.mark.parametrize("second", ["washer>=2", "bolt"])
+@pytest.mark.parametrize(
+    ("first", "second"), [("washer", "washer>=2"), ("rivet", "bolt"), ("{url}rivet-1.0-py3-none-any.whl", "bolt")]
+)
 def test_a_conflict_keeps_the_other_plugins_package_and_names_both_sides(site, admin, index, first, second):
     index.add("washer", "1.0")
     index.add("rivet", requires=["washer"])

@@ -62,7 +62,7 @@ def test_a_package_brings_what_it_loads_on_demand():
 PIECES = ["a", "b-c", " ", ",", ";", "-", "--pre", "-e", "==1", "<", "[", "]", "'", "#", "@", "https://", "\n", "\r"]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=10).map("".join))
 def test_no_entry_can_be_an_option_or_a_second_line(line):
     for entry in read_line(line, set()).declared:

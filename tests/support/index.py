@@ -15,7 +15,7 @@ class Index(ThreadingHTTPServer):
         folder.mkdir()
         super().__init__(("127.0.0.1", 0), functools.partial(Handler, directory=folder))
         self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}/"
-        self.options = f"--no-index --no-cache --find-links {self.url}"
+        self.options = f"--no-index --cache-dir {folder.with_name('cache')} --find-links {self.url}"
         self.modules, self.requests, self.is_open = set(), [], threading.Event()
         self.is_open.set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -62,6 +62,10 @@ class Index(ThreadingHTTPServer):
 class Handler(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
+
+    def end_headers(self):
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
 
     def send_head(self):
         self.server.requests.append(self.path)

@@ -100,11 +100,12 @@ class Installer:
             raise
 
     def _leeway(self) -> list[str]:
-        """What the planned files accept: their own requirements, within the major version that they got."""
+        """What planned files accept: their own requirements, in the major version that they got or the one before."""
         installed, found = self.shelf.installed(), []
         for entry in {entry for needed in self.plans.values() for entry in needed if "://" not in entry}:
             if not self.shelf.missing(Needs([entry])):
-                found += [entry, f"{name_of(entry)}=={Version(installed[name_of(entry)].version).major}.*"]
+                major = Version(installed[name_of(entry)].version).major
+                found += [entry, f"{name_of(entry)}>={max(major - 1, 0)},<{major + 1}"]
         return sorted(found)
 
     def _resolve(
@@ -186,11 +187,12 @@ def _versions(lines: list[str]) -> dict[str, str]:
 def _describe(folder: Path, name: str, version: str, real: Package | None) -> str:
     """The address of a wheel without files. Of the package's dependencies only the extras can still be missing."""
     stem = f"{name.replace('-', '_')}-{version}"
+    if (path := folder / f"{stem}-py3-none-any.whl").exists():
+        return path.as_uri()
     lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
     if real:
         lines += [f"Provides-Extra: {extra}" for extra in real.metadata.get_all("Provides-Extra") or ()]
         lines += [f"Requires-Dist: {item}" for item in real.requirements if "extra" in str(item.marker)]
-    path = folder / f"{stem}-py3-none-any.whl"
     with zipfile.ZipFile(path, "w") as wheel:
         wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join([*lines, ""]))
     return path.as_uri()

@@ -1,0 +1,38 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.index import Index, needing
+from tests.support.pages import paste
+from tests.support.server import serving
+
+
+@pytest.fixture
+def index(tmp_path):
+    with Index(tmp_path / "index") as index:
+        yield index
+
+
+@pytest.fixture
+def server(tmp_path, provider, index):
+    environment = {"OPENAI_API_BASE_URL": provider.url, "PIP_OPTIONS": index.options, "PIP_FIND_LINKS": ""}
+    with serving(tmp_path / "data", **environment) as running:
+        yield running
+
+
+def test_the_editor_shows_an_install_while_others_chat_and_then_saves(visit, admin, index):
+    index.add("rivet")
+    index.is_open.clear()
+    admin.install("p", "class Pipe:\n    def pipe(self, body): return 'before'")
+    page = visit(admin, "/admin/plugins/function/p")
+    paste(page, needing("rivet", "rivet"))
+    page.keyboard.press("Control+S")
+    expect(page.locator("[role=status] .log")).to_contain_text("Installing rivet")
+    assert (admin.ask().text, admin.ask("p").text) == ("fine", "before")
+    index.is_open.set()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert admin.ask("p").text == "1.0"
+
+    paste(page, needing("rivvet", "rivvet"))
+    page.keyboard.press("Control+S")
+    expect(page.get_by_role("alert").filter(has_text="Not saved")).to_contain_text("“rivvet” was not installed")
+    assert admin.ask("p").text == "1.0"
