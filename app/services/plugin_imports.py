@@ -1,11 +1,10 @@
 """Plugins in what people bring: Python files, Open WebUI's exports, and addresses of either. Nothing here runs one."""
 
 import ast
-import io
 import json
 import re
-import tokenize
 from dataclasses import dataclass, field
+from importlib.util import decode_source
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -36,7 +35,7 @@ class Found:
 def source_in(data: bytes) -> str:
     """As Python reads a file: UTF-8, unless its first lines say otherwise."""
     try:
-        return io.TextIOWrapper(io.BytesIO(data), tokenize.detect_encoding(io.BytesIO(data).readline)[0]).read()
+        return decode_source(data)
     except (SyntaxError, UnicodeError):
         raise PenstockError("It is not UTF-8 text. Save it as UTF-8.") from None
 
