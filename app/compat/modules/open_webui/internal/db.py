@@ -1,6 +1,7 @@
 """For plugins with tables of their own. They share one SQLite file, apart from Penstock's data."""
 
 import functools
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,10 @@ def _sessions() -> sessionmaker[Session]:
     return sessionmaker(_engine(_path()), expire_on_commit=False)
 
 
-# Each import gets a new Base, so that a plugin which is saved again can declare its tables again.
-__getattr__, __dir__ = names_of(
-    __name__, engine=lambda: _engine(_path()), SessionLocal=_sessions, Base=declarative_base
-)
+def _base() -> Any:
+    """One for each module that asks, so that a plugin which is saved again can declare its tables again."""
+    asker = sys._getframe(2).f_globals
+    return asker.setdefault("__penstock_base__", declarative_base())
+
+
+__getattr__, __dir__ = names_of(__name__, engine=lambda: _engine(_path()), SessionLocal=_sessions, Base=_base)

@@ -1,3 +1,5 @@
+from typing import Any
+
 from app.compat.bridge import current_run, person_of, services
 from app.compat.lacking import Table, names_of
 from app.compat.records import Record
@@ -14,13 +16,11 @@ class ChatModel(Record):
 class ChatListResponse(list[ChatModel]):
     """A list in older releases, and a page with `items` and `total` in newer ones."""
 
+    total: int
+
     @property
     def items(self) -> list[ChatModel]:
         return list(self)
-
-    @property
-    def total(self) -> int:
-        return len(self)
 
 
 class ChatsTable(Table):
@@ -33,8 +33,13 @@ class ChatsTable(Table):
     def get_chats(self, **_: object) -> list[ChatModel]:
         return _find()
 
-    def get_chats_by_user_id(self, user_id: str, **_: object) -> ChatListResponse:
-        return ChatListResponse(_find(user_id=user_id))
+    def get_chats_by_user_id(
+        self, user_id: str, *, skip: int | None = None, limit: int | None = None, **_: object
+    ) -> ChatListResponse:
+        found = _find(user_id=user_id)
+        page = ChatListResponse(found[skip:][: limit or None])
+        page.total = len(found)
+        return page
 
     get_chat_list_by_user_id = get_chats_by_user_id
 
@@ -64,8 +69,8 @@ class ChatsTable(Table):
         return _add(id, message_id, "files", files)
 
     def insert_chat_files(self, chat_id: str, message_id: str, file_ids: list[str], user_id: str, **_: object) -> None:
-        files = services().files.existing(user_id, file_ids)
-        _add(chat_id, message_id, "files", [services().files.link(file) for file in files])
+        """Notes that the files belong to the chat. It does not show them."""
+        _add(chat_id, message_id, "linkedFileIds", [file.id for file in services().files.existing(user_id, file_ids)])
 
     def update_chat_title_by_id(self, id: str, title: str, **_: object) -> ChatModel | None:
         return self.update_chat_by_id(id, {"title": title})
@@ -94,7 +99,7 @@ def _find(**values: str) -> list[ChatModel]:
     return [ChatModel(**records.record(chat, current_run())) for chat in records.find(**values)]
 
 
-def _add(chat_id: str, message_id: str, key: str, items: list[Json]) -> list[Json] | None:
+def _add(chat_id: str, message_id: str, key: str, items: list[Any]) -> list[Json] | None:
     if (message := Chats.get_message_by_id_and_message_id(chat_id, message_id)) is None:
         return None
     joined = [*message.get(key, ()), *items]

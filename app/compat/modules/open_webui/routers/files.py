@@ -1,7 +1,9 @@
-from typing import Any
+import json
+from typing import IO, Any
 
 from app.compat.bridge import person_of, services
 from app.compat.lacking import names_of
+from app.plain import Json
 
 from ..models.files import FileModel, model_of
 from ..models.files import Files as Files
@@ -15,14 +17,20 @@ def upload_file_handler(
     process_in_background: bool = False,
     user: Any = None,
     **_: object,
-) -> FileModel:
+) -> FileModel | Json:
+    """As in Open WebUI, a file that was processed comes back as a dict."""
     content_type = getattr(file, "content_type", None)
-    stored = services().files.upload(
-        person_of(user), file.filename or "", file.file, read_text=process, content_type=content_type, limited=False
-    )
-    if metadata:
-        services().files.amend(stored.id, meta={"data": metadata})
-    return model_of(stored)
+    stored = store_upload(user, file.filename or "", file.file, content_type, metadata, read_text=process)
+    return {"status": True} | stored.model_dump() if process else stored
+
+
+def store_upload(
+    user: Any, name: str, stream: IO[bytes], content_type: str | None, metadata: object, *, read_text: bool
+) -> FileModel:
+    files, given = services().files, json.loads(metadata) if isinstance(metadata, str) else metadata
+    stored = files.upload(person_of(user), name, stream, read_text=read_text, content_type=content_type, limited=False)
+    files.amend(stored.id, meta={"data": given or {}})
+    return model_of(files.get(person_of(user), stored.id))
 
 
 upload_file = upload_file_handler

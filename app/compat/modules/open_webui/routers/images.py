@@ -3,14 +3,15 @@ import mimetypes
 from collections.abc import Iterator
 from typing import Any, SupportsIndex
 
-from app.compat.bridge import person_of, services
+from app.compat.bridge import services
 from app.compat.lacking import names_of
 from app.compat.records import Record
 from app.plain import Json
 from app.services import images
 from app.threads import off_loop
 
-from ..models.files import FileModel, model_of
+from ..models.files import FileModel
+from .files import store_upload
 
 
 class CreateImageForm(Record):
@@ -23,10 +24,25 @@ class CreateImageForm(Record):
 GenerateImageForm = CreateImageForm
 
 
+class _Address(str):
+    """Also read as the dict that the newest releases give in its place."""
+
+    fields: Json
+
+    def keys(self) -> list[str]:
+        return list(self.fields)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.fields.get(key, default)
+
+    def __getitem__(self, key: SupportsIndex | slice | str) -> Any:
+        return self.fields[key] if isinstance(key, str) else str(self)[key]
+
+
 class _Uploaded(str):
     """Older releases returned the address alone, and newer ones `(file, address)`. This is read either way."""
 
-    pair: tuple[FileModel, str]
+    pair: tuple[FileModel, _Address]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.pair)
@@ -46,11 +62,11 @@ def upload_image(
     request: Any, image_data: bytes, content_type: str, metadata: object = None, user: Any = None, **_: object
 ) -> _Uploaded:
     name = f"generated-image{mimetypes.guess_extension(content_type) or '.png'}"
-    file = services().files.upload(
-        person_of(user), name, io.BytesIO(image_data), read_text=False, content_type=content_type, limited=False
-    )
-    uploaded = _Uploaded(services().files.link(file)["url"])
-    uploaded.pair = model_of(file), str(uploaded)
+    file = store_upload(user, name, io.BytesIO(image_data), content_type, metadata, read_text=False)
+    url = f"/api/v1/files/{file.id}/content"
+    uploaded, address = _Uploaded(url), _Address(url)
+    address.fields = {"id": file.id, "url": url, "name": name, "content_type": file.meta["content_type"]}
+    uploaded.pair = file, address
     return uploaded
 
 
@@ -58,7 +74,7 @@ async def image_generations(request: Any, form_data: CreateImageForm, user: Any 
     def generate() -> list[Json]:
         wanted = form_data.model_dump(include={"prompt", "model", "size", "n"}, exclude_none=True)
         made = images.generate(services().settings, wanted)
-        return [{"url": str(upload_image(request, *image, user=user))} for image in made]
+        return [upload_image(request, *image, user=user).pair[1].fields for image in made]
 
     return await off_loop(generate)
 
