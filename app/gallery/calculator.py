@@ -18,8 +18,10 @@ from pydantic import BaseModel, Field
 
 MAX_CHARACTERS = 500
 # With a fixed number of digits, 9 ** 9 ** 9 overflows at once. Python's integers would work on it for hours.
-ARITHMETIC = decimal.Context(prec=50, Emax=9999, Emin=-9999)
-CONSTANTS = {"pi": math.pi, "e": math.e}
+ARITHMETIC = decimal.Context(prec=60, Emax=9999, Emin=-9999)
+# Fewer are shown, so that 1 / 3 * 3 is 1.
+SHOWN = decimal.Context(prec=50)
+CONSTANTS = {"pi": "3.14159265358979323846264338327950288419716939937510582097494", "e": ARITHMETIC.exp(1)}
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -54,12 +56,13 @@ class Tools:
             raise ValueError(f"Use at most {MAX_CHARACTERS} characters.")
         try:
             with decimal.localcontext(ARITHMETIC):
-                result = value_of(ast.parse(expression.strip().replace("^", "**"), mode="eval").body).normalize()
+                result = value_of(ast.parse(expression.strip().replace("^", "**"), mode="eval").body)
         except decimal.Overflow:
             raise ValueError("The result is too large.") from None
         except ArithmeticError:
-            raise ValueError("The result is undefined, or needs more than 50 digits.") from None
-        return f"{result:f}" if abs(result.adjusted()) < ARITHMETIC.prec else str(result)
+            raise ValueError("The result is undefined, or needs too many digits.") from None
+        result = result.normalize(SHOWN)
+        return f"{result:f}" if abs(result.adjusted()) < SHOWN.prec else str(result)
 
     def current_time(self, __user__: dict[str, Any], time_zone: str = "") -> str:
         """Tell today's date and the time.
