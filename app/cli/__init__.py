@@ -1,5 +1,6 @@
 """The `penstock` command."""
 
+import io
 import sys
 
 import click
@@ -31,6 +32,9 @@ def commands(context: click.Context) -> None:
 
 
 def main() -> None:
+    # Redirected on Windows, the output's encoding lacks most of the world's letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         commands()
     except (PenstockError, OSError) as error:

@@ -46,13 +46,13 @@ class OldSite:
     def run(self, *options, path=None):
         environment = {"DATA_DIR": str(self._site.settings.data_dir), "WEBUI_SECRET_KEY": None}
         result = CliRunner().invoke(commands, ["import-open-webui", str(path or self.path), *options], env=environment)
-        self._site.restart()
         return result
 
     def move(self, *options):
         self.write().unlink()
         result = self.run(*options)
         assert result.exit_code == 0, result.exception
+        self._site.restart()
         return result.stdout
 
     def person(self, name):

@@ -157,12 +157,14 @@ def test_what_is_here_already_stays(old, site, admin):
     assert "There is a bonus." in admin.read(f"/c/{old.row('chat', title='Sums')['id']}")
 
 
-def test_a_terminal_shows_the_progress(old, tmp_path):
+def test_a_terminal_shows_the_progress_and_a_file_takes_the_report_in_any_encoding(old, tmp_path):
+    old.row("file", filename="dot.png").update(filename="写真", path="gone")
     old.write()
     reader, terminal = pty.openpty()
     argv = [sys.executable, "app.py", "import-open-webui", old.path, "--dry-run"]
-    environment = os.environ | {"DATA_DIR": str(tmp_path / "data")}
-    subprocess.run(argv, cwd=Path(__file__).parents[2], env=environment, stderr=terminal, check=True)
+    environment = os.environ | {"DATA_DIR": str(tmp_path / "data"), "PYTHONIOENCODING": "cp1252"}
+    report = subprocess.check_output(argv, cwd=Path(__file__).parents[2], env=environment, stderr=terminal)
+    assert r"The file “\u5199\u771f”" in report.decode("cp1252")
     os.close(terminal)
     shown = b""
     with os.fdopen(reader, "rb", buffering=0) as screen, contextlib.suppress(OSError):
