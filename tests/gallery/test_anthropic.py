@@ -39,7 +39,7 @@ def claude(add):
         yield server
 
 
-def test_a_request_is_translated_and_so_is_its_answer(claude, member, stream):
+def test_a_request_is_translated_and_so_is_its_answer(claude, admin, stream):
     claude.will(message(*text("A dot", "\u2028and é"), stop="max_tokens"))
     image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
     messages = [
@@ -47,7 +47,7 @@ def test_a_request_is_translated_and_so_is_its_answer(claude, member, stream):
         {"role": "assistant", "content": ""},
         {"role": "user", "content": [{"type": "text", "text": "What?"}, image]},
     ]
-    reply = member.ask(MODEL, stream=stream, messages=messages, stop="END", temperature=0, seed=3)
+    reply = admin.ask(MODEL, stream=stream, messages=messages, stop="END", temperature=0, seed=3)
     last = reply.frames[-1]
     assert (reply.text, last["choices"][0]["finish_reason"]) == ("A dot\u2028and é", "length")
     assert last["usage"] == {"prompt_tokens": 15, "completion_tokens": 7, "total_tokens": 22}
@@ -68,7 +68,7 @@ def test_a_request_is_translated_and_so_is_its_answer(claude, member, stream):
     }
 
 
-def test_a_tool_loop_gets_its_signed_thoughts_back(claude, add, member):
+def test_a_tool_loop_gets_its_signed_thoughts_back(claude, add, admin):
     add("calculator", "tool")
     thought = {"type": "thinking", "thinking": "A product.", "signature": "signed"}
     use = {"type": "tool_use", "id": "toolu_1", "name": "calculate", "input": {"expression": "6*7"}}
@@ -76,7 +76,7 @@ def test_a_tool_loop_gets_its_signed_thoughts_back(claude, add, member):
     pieces = ({"type": "input_json_delta", "partial_json": piece} for piece in ("", '{"expres', 'sion": "6*7"}'))
     first = [*block(0, {"type": "thinking", "thinking": ""}, *thinking), *block(1, use | {"input": {}}, *pieces)]
     claude.will(message(*first, stop="tool_use"), message(*text("It is 42.")), message(*text("Yes.")))
-    reply = member.send(model=MODEL, on=["tool:calculator"]).finish()
+    reply = admin.send(model=MODEL, on=["tool:calculator"]).finish()
     assert "A product." in reply.text and reply.text.endswith("It is 42.")
     offered = {tool["name"]: tool["input_schema"] for tool in claude.requests[0]["tools"]}
     assert offered["calculate"]["required"] == ["expression"]
@@ -84,23 +84,19 @@ def test_a_tool_loop_gets_its_signed_thoughts_back(claude, add, member):
         {"role": "assistant", "content": [thought, use]},
         {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "toolu_1", "content": "42"}]},
     ]
-    member.send("Sure?", MODEL, after=reply).finish()
+    admin.send("Sure?", MODEL, after=reply).finish()
     assert claude.requests[2]["messages"][1] == {"role": "assistant", "content": [use]}
 
 
-@pytest.mark.parametrize(
-    ("answer", "kept", "cause"),
-    [
+def test_a_failure_names_its_cause(claude, admin):
+    for answer, kept, cause in [
         (Whole({"type": "error", "error": {"message": "invalid x-api-key"}}, 401), "", "invalid x-api-key"),
         (wire(*text("half"), {"type": "error", "error": {"message": "Overloaded"}}), "half", "Overloaded"),
         ([*wire(*text("half")), b"", HANG_UP], "half", "ended before it was complete"),
-    ],
-    ids=["status", "event", "cut short"],
-)
-def test_a_failure_names_its_cause(claude, member, answer, kept, cause):
-    claude.will(answer)
-    reply = member.ask(MODEL)
-    assert (reply.text, cause in reply.error) == (kept, True)
+    ]:
+        claude.will(answer)
+        reply = admin.ask(MODEL)
+        assert (reply.text, cause in reply.error) == (kept, True)
 
 
 def test_without_a_key_it_asks_nobody_and_admins_see_why(add, admin):

@@ -33,12 +33,12 @@ REFUSALS = {
 
 
 @pytest.fixture
-def use(add, member, provider):
+def use(add, admin, provider):
     add("calculator", "tool")
 
     def use(name, **arguments):
         provider.will([call(name, arguments)], ["done"])
-        assert member.ask(tool_ids=["calculator"]).text == "done"
+        assert admin.ask(tool_ids=["calculator"]).text == "done"
         return provider.prompt
 
     return use
@@ -53,8 +53,8 @@ def test_the_model_hears_why_an_expression_is_refused(use):
         assert cause in use("calculate", expression=text), text
 
 
-def test_the_clock(use, member):
-    member.call("/api/v1/tools/id/calculator/valves/user/update", {"time_zone": "Asia/Tokyo"})
+def test_the_clock(use, admin):
+    admin.call("/api/v1/tools/id/calculator/valves/user/update", {"time_zone": "Asia/Tokyo"})
     before, told, after = (
         datetime.now(ZoneInfo("Asia/Tokyo")),
         use("current_time"),

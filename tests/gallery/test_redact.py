@@ -40,7 +40,7 @@ def test_how_a_reply_is_split_makes_no_difference(text, size):
     assert "".join(sent) == redact.redact(text)
 
 
-def test_nothing_personal_goes_out(add, admin, member, provider):
+def test_nothing_personal_goes_out(add, admin, provider):
     add("redact")
     admin.install("crm", LOOKUP, kind="tools")
     provider.will([call("look_up", {"name": "Ann"}, id="call_4111111111111111")], ["done"])
@@ -49,8 +49,8 @@ def test_nothing_personal_goes_out(add, admin, member, provider):
         {"role": "system", "content": "I am ann@example.com"},
         {"role": "user", "content": [{"type": "text", "text": "Card 4111 1111 1111 1111"}, image]},
     ]
-    files = [{"type": "file", "id": member.upload("staff.txt", b"SSN 078-05-1120")["id"]}]
-    assert member.ask(messages=messages, files=files, tool_ids=["crm"]).text == "done"
+    files = [{"type": "file", "id": admin.upload("staff.txt", b"SSN 078-05-1120")["id"]}]
+    assert admin.ask(messages=messages, files=files, tool_ids=["crm"]).text == "done"
     system, question, _, result = provider.requests[1]["messages"]
     attachment, text, picture = question["content"]
     assert (system["content"], text["text"], picture) == ("I am [email]", "Card [card]", image)
@@ -58,18 +58,18 @@ def test_nothing_personal_goes_out(add, admin, member, provider):
     assert (json.loads(result["content"]), result["tool_call_id"]) == ({"phone": "[phone]"}, "call_4111111111111111")
 
 
-def test_a_reply_that_comes_letter_by_letter_is_redacted(add, member, provider, stream):
+def test_a_reply_that_comes_letter_by_letter_is_redacted(add, admin, provider, stream):
     add("redact")
     provider.will([*(delta(reasoning_content=letter) for letter in "ann@example.com"), *"Call +44 20 7946 0958"])
-    reply = member.ask(stream=stream)
+    reply = admin.ask(stream=stream)
     assert reply.text == "Call [phone]"
     assert "[email]" in reply.raw and "ann" not in reply.raw
 
 
-def test_words_that_cannot_be_personal_are_not_held_up(add, member, provider):
+def test_words_that_cannot_be_personal_are_not_held_up(add, admin, provider):
     add("redact")
     provider.will(["write to ann@exam", SILENCE])
-    reply = member.send()
+    reply = admin.send()
     reply.wait_for("write to")
     assert reply.stop().text.startswith("write to") and "ann" not in reply.text
 
@@ -83,7 +83,7 @@ def test_emitted_text_is_redacted_in_the_end(add, admin):
     assert admin.send(model="p").finish().text == "[email]"
 
 
-def test_replies_can_be_left_alone(add, member, provider):
+def test_replies_can_be_left_alone(add, admin, provider):
     add("redact", in_replies=False)
     provider.will(["help@example.com"])
-    assert (member.ask(prompt="ann@example.com").text, provider.prompt) == ("help@example.com", "[email]")
+    assert (admin.ask(prompt="ann@example.com").text, provider.prompt) == ("help@example.com", "[email]")

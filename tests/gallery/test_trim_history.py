@@ -1,5 +1,3 @@
-import pytest
-
 CALL = {"id": "c", "type": "function", "function": {"name": "look", "arguments": "{}"}}
 CHAT = [
     {"role": "system", "content": "Be kind."},
@@ -14,20 +12,13 @@ CHAT = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("valves", "first_kept"),
-    [
-        ({}, 1),
-        ({"max_exchanges": 1}, 3),
-        ({"max_exchanges": 0}, 8),
-        ({"max_characters": 130}, 3),
-        ({"max_characters": 100}, 8),
-    ],
-)
-def test_whole_exchanges_go_and_the_instructions_and_the_question_stay(add, admin, provider, valves, first_kept):
-    add("trim_history", **valves)
-    admin.ask(messages=CHAT)
-    assert provider.requests[0]["messages"] == [CHAT[0], *CHAT[first_kept:]]
+def test_whole_exchanges_go_and_the_instructions_and_the_question_stay(add, admin, provider):
+    add("trim_history")
+    for exchanges, characters, first_kept in [(2, 200, 1), (1, 200, 3), (0, 200, 8), (2, 130, 3), (2, 100, 8)]:
+        valves = {"max_exchanges": exchanges, "max_characters": characters}
+        admin.call("/api/v1/functions/id/trim_history/valves/update", valves)
+        admin.ask(messages=CHAT)
+        assert provider.requests[-1]["messages"] == [CHAT[0], *CHAT[first_kept:]], valves
 
 
 def test_the_chat_keeps_everything_and_the_reply_says_what_was_sent(add, admin, provider):

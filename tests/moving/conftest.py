@@ -45,8 +45,7 @@ class OldSite:
 
     def run(self, *options, path=None):
         environment = {"DATA_DIR": str(self._site.settings.data_dir), "WEBUI_SECRET_KEY": None}
-        result = CliRunner().invoke(commands, ["import-open-webui", str(path or self.path), *options], env=environment)
-        return result
+        return CliRunner().invoke(commands, ["import-open-webui", str(path or self.path), *options], env=environment)
 
     def move(self, *options):
         self.write().unlink()
