@@ -43,6 +43,24 @@ def database_url(request):
     return request.getfixturevalue("postgresql")() if request.config.getoption("postgresql") else ""
 
 
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgresql"):
+        items[:] = [item for item in items if "database_url" in item.fixturenames or is_acceptance(item)]
+
+
+def is_acceptance(item):
+    return item.path.parent.name == "acceptance"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def acceptance_database(request, no_outside_settings):
+    """The acceptance suite knows nothing of PostgreSQL, so its host is given one here."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.getoption("postgresql"):
+            patch.setenv("DATABASE_URL", request.getfixturevalue("postgresql")())
+        yield
+
+
 class Site:
     """Penstock in this process."""
 

@@ -9,7 +9,7 @@ PENSTOCK = [sys.executable, "-c", "from app.cli import main; main()"]
 
 def penstock(*arguments, input=None, cwd=None, **environment):
     """The exit status, and all that it printed."""
-    environment = os.environ | {name: str(value) for name, value in environment.items()}
+    environment = os.environ | {"DATABASE_URL": ""} | {name: str(value) for name, value in environment.items()}
     result = subprocess.run(
         [*PENSTOCK, *map(str, arguments)],
         input=input,

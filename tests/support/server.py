@@ -10,4 +10,6 @@ from tests.support.command import PENSTOCK
 def serving(data_dir, port=None, arguments=(), **environment):
     port = port or launch.free_port()
     argv = [*PENSTOCK, "serve", "--port", str(port), *arguments]
-    return launch.running(argv, port, "/health", env=os.environ | {"DATA_DIR": str(data_dir)} | environment)
+    return launch.running(
+        argv, port, "/health", env=os.environ | {"DATA_DIR": str(data_dir), "DATABASE_URL": ""} | environment
+    )
