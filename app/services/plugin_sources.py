@@ -150,5 +150,5 @@ def _explained(error: LoadError, warnings: list[str]) -> LoadError:
     if not isinstance(cause, ImportError) or "Penstock" in str(cause):
         return error
     hint = ["Name its package in the frontmatter's “requirements”."] if isinstance(cause, ModuleNotFoundError) else []
-    error.args = (" ".join([f"{str(error).rstrip('.')}.", *(warnings or hint)]),)
+    error.args = (" ".join([f"{str(error).rstrip('.?!')}.", *(warnings or hint)]),)
     return error

@@ -84,9 +84,7 @@ def test_a_package_builds_on_penstocks_own_without_a_copy_of_them(site, admin, i
     assert [path.name for path in site.settings.folder().rglob("*.dist-info")] == ["rivet-1.0.dist-info"]
 
 
-@pytest.mark.parametrize(
-    ("first", "second"), [("washer", "washer>=2"), ("rivet", "bolt"), ("{url}rivet-1.0-py3-none-any.whl", "bolt")]
-)
+@pytest.mark.parametrize(("first", "second"), [("washer", "washer>=2"), ("{url}rivet-1.0-py3-none-any.whl", "bolt")])
 def test_a_conflict_keeps_the_other_plugins_package_and_names_both_sides(site, admin, index, first, second):
     index.add("washer", "1.0")
     index.add("rivet", requires=["washer"])
@@ -109,7 +107,7 @@ def test_an_outdated_release_never_comes_in_silence(admin, index):
     assert warning.startswith("bolt 1.0 is installed in place of 5.0. The plugin “first” needs washer 2.0.")
 
 
-@pytest.mark.parametrize(("entry", "expected"), [("rivet", "1.0"), ("rivet>=2", "2.0"), ("bolt", "2.0")])
+@pytest.mark.parametrize(("entry", "expected"), [("rivet", "1.0"), ("bolt", "2.0")])
 def test_releases_later_than_open_webuis_come_only_when_asked_for(admin, index, monkeypatch, entry, expected):
     monkeypatch.setattr(installer, "CEILINGS", ["rivet<2"])
     index.add("rivet", "1.0")

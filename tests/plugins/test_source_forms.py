@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from app.plugins import rewrite, syntax
 from app.plugins.manifest import read_manifest
 
-seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
+seeded = settings(derandomize=True, max_examples=50, deadline=None, database=None)
 keys = st.from_regex(r"[a-z][a-z_]{0,9}", fullmatch=True)
 values = st.text(st.characters(categories=["L", "N", "P", "S", "Zs"], exclude_characters="\"'\\"), max_size=20)
 

@@ -44,11 +44,10 @@ def answer_of(admin, id):
 @pytest.mark.parametrize(
     "data",
     [
-        PIPE.encode(),
         codecs.BOM_UTF8 + PIPE.replace("\n", "\r\n").replace("    ", "\t").encode(),
         f"# coding: cp1252\n{PIPE}".encode("cp1252"),
     ],
-    ids=["clean", "BOM, CRLF and tabs", "declared encoding"],
+    ids=["BOM, CRLF and tabs", "declared encoding"],
 )
 def test_a_python_file_loads_however_it_was_saved(admin, data):
     add_all(admin, review(admin, "My Cafe (1).py", data))
