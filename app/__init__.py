@@ -92,7 +92,7 @@ def close_app(app: Flask) -> None:
     services.host.registry.close()
     services.ledger.close()
     services.installs.shelf.close()
-    services.database.engine.dispose()
+    services.database.close()
     if serving:
         serving.release()
 

@@ -39,8 +39,10 @@ def postgresql():
 
 
 @pytest.fixture
-def database_url(request):
-    return request.getfixturevalue("postgresql")() if request.config.getoption("postgresql") else ""
+def database_url(request, monkeypatch):
+    url = request.getfixturevalue("postgresql")() if request.config.getoption("postgresql") else ""
+    monkeypatch.setenv("DATABASE_URL", url)
+    return url
 
 
 def pytest_collection_modifyitems(config, items):

@@ -45,6 +45,11 @@ class Run(ABC):
         self.outbox.dismiss_questions()
         self._interrupt(None)
 
+    @property
+    def may_go_on(self) -> bool:
+        """Whether more may come after its last event, such as from a task that a plugin has left running."""
+        return any(plugin.loop_bound and plugin.live.loop.has_tasks for plugin in list(self.scope.plugins.values()))
+
     def fail(self, error: PenstockError) -> None:
         self._interrupt(error)
 

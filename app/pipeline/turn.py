@@ -31,6 +31,10 @@ class Turn(Run):
         self._ids = {key: metadata[key] for key in ("chat_id", "session_id", "filter_ids", "model_id", "message_id")}
         self._history, self._filtered_prompt = History(), ""
 
+    @property
+    def may_go_on(self) -> bool:
+        return bool(self._request.title_model) or super().may_go_on
+
     def _work(self) -> None:
         body, direct = self._request.body, self._request.outer_metadata is not None
         self._read_history(body)

@@ -26,6 +26,10 @@ class PluginLoop:
                 self._loop.call_soon_threadsafe(callback, context=contextvars.Context() if context is None else context)
             return not self._closing
 
+    @property
+    def has_tasks(self) -> bool:
+        return bool(asyncio.all_tasks(self._loop))
+
     def close(self) -> None:
         """Cancel the plugin's tasks and end the thread, without waiting for either."""
         with self._lock:

@@ -161,6 +161,8 @@ class Reply:
             answer = Answer(errors=[str(error)]) if error else self.answer
             stopped = event.stopped if isinstance(event, events.Done) else error is None
             self._exchanges.finish(self.person, self.message, answer, "stopped" if stopped else "done")
+        if self.run and self.run.may_go_on:
+            self._notices.append(["later"])
         self.ended_at, self.unsaved, self.run = time.monotonic(), False, None
 
     def _tell(self, operations: list[Operation], followers: dict[SimpleQueue[bytes | None], str | None]) -> None:

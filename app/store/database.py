@@ -33,6 +33,11 @@ class Database:
             lock_for_writing(session.connection())
             yield session
 
+    def close(self) -> None:
+        # A plugin's thread may still come later, and must leave no connection open.
+        event.listen(self.engine, "checkin", lambda _, record: record.invalidate())
+        self.engine.dispose()
+
     def revision(self) -> int:
         """The one query of a turn's start, so it skips the ORM."""
         try:

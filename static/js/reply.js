@@ -1,12 +1,14 @@
 // Following one reply: the server sends its state, then operations that change it.
 import { element, get, on, parse, post } from "./dom.js";
-import { chatId, form, showBusy, tab, takeBack } from "./composer.js";
-import { awaitTitle, redrawHeading } from "./heading.js";
+import { chatId, showBusy, tab, takeBack } from "./composer.js";
+import { redrawHeading } from "./heading.js";
 import { layout, setHtml, setProse, slotOf, wouldDeselect } from "./slots.js";
 import { enhance } from "./prose.js";
 import { toast } from "./toast.js";
 
 const RETRY_MS = 2000;
+// A title, or a plugin's background task, may still change something after a reply has ended.
+const LATER_LOOKS_MS = [1000, 3000, 8000, 20000, 60000];
 const followed = new WeakSet();
 // By reply, the changes that wait because they would replace text that is selected.
 const waiting = new Map();
@@ -20,20 +22,16 @@ const changes = {
     const slots = [...stored.querySelector(".slots").children];
     layout(reply, slots.map((slot) => slot.dataset.slot));
     for (const slot of slots) setHtml(slotOf(reply, slot.dataset.slot), slot.innerHTML);
+    reply.querySelector("[data-copy]")?.setAttribute("data-copy", stored.querySelector("[data-copy]").dataset.copy);
   },
 };
 
 const notices = {
   toast: (_, level, text) => toast(level, text),
   title: redrawHeading,
-  async edited(_, id) {
-    const message = document.getElementById(`m-${id}`);
-    const response = message && (await get(message.dataset.url));
-    if (!response?.ok) return;
-    const fresh = parse(await response.text());
-    message.replaceWith(fresh);
-    htmx.process(fresh);
-    enhance(fresh);
+  edited: (_, id) => redraw(document.getElementById(`m-${id}`)),
+  later(reply) {
+    for (const delay of LATER_LOOKS_MS) setTimeout(() => Promise.all([redraw(reply), redrawHeading()]), delay);
   },
   script: (_, url) => startedScripts.has(url) || runScript(url),
 };
@@ -77,6 +75,17 @@ function catchUp() {
 }
 document.addEventListener("selectionchange", catchUp);
 
+/** Show a finished message as it is stored now. */
+async function redraw(message) {
+  const response = message?.isConnected && message.dataset.url && (await get(message.dataset.url).catch(() => null));
+  if (!response?.ok) return;
+  const stored = parse(await response.text());
+  if (message.hasAttribute("aria-busy") || stored.hasAttribute("aria-busy")) return;
+  if (message.matches(".reply")) return change(message, ["stored", stored]);
+  message.replaceWith(stored);
+  htmx.process(stored);
+}
+
 /** The stream has ended. Show the reply as it is stored, which is what a reload would show. */
 async function conclude(reply) {
   const response = await get(reply.dataset.url).catch(() => null);
@@ -92,7 +101,6 @@ async function conclude(reply) {
     change(reply, ["stored", stored]);
     reply.querySelector(".reply-foot").replaceWith(stored.querySelector(".reply-foot"));
     htmx.process(reply);
-    if ("modelWritesTitles" in form.dataset && !reply.previousElementSibling.previousElementSibling) awaitTitle();
     document.getElementById("announcer").replaceChildren(element("span", { textContent: "The reply is finished." }));
   } else {
     toast("error", await response.text());

@@ -78,3 +78,18 @@ def test_right_to_left_text_and_enter_during_a_composition(visit, admin, provide
     for text in page.locator(".bubble, .prose").all():
         expect(text).to_have_css("direction", "rtl")
     assert len(provider.requests) == 1
+
+
+def test_what_a_background_task_emits_after_the_reply_shows_without_a_reload(visit, admin):
+    admin.install(
+        "cost",
+        """
+        class Filter:
+            async def outlet(self, body, __event_emitter__):
+                async def later():
+                    await asyncio.sleep(0.5)
+                    await __event_emitter__({"type": "status", "data": {"description": "It cost 2 cents"}})
+                self.task = asyncio.create_task(later())
+        """,
+    )
+    expect(say(visit(admin), "hello").locator(".status")).to_have_text("It cost 2 cents")

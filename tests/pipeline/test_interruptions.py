@@ -111,7 +111,7 @@ def test_a_plugin_with_several_stuck_calls_is_refused_until_they_return(admin, g
     admin.install("p", blocker("plain", gate))
     errors = [admin.ask("p").error for _ in range(4)]
     assert ["never returned" in error for error in errors] == [False, False, False, True]
-    assert "function_p: Pipe “p” (pipe) gave no answer for 0.5 s. (line 7)" in caplog.text
+    assert "plugin=function_p Pipe “p” (pipe) gave no answer for 0.5 s. (line 7)" in caplog.text
     gate.open()
     until(lambda: not admin.ask("p").error)
 
