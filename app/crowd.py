@@ -1,14 +1,14 @@
 """How many replies are running, and what that means for the interpreter's lock.
 
 A thread that waits for the lock wakes once every switch interval to ask for it. With hundreds waiting, the asking
-takes more time than the work, so in a crowd the interval is longer.
+takes more time than the work, so the interval grows with their number.
 """
 
 import sys
 import threading
 
-CROWD = 32
-CROWDED_INTERVAL = 0.05
+INTERVAL_FOR_EACH = 0.003
+LONGEST_INTERVAL = 0.05
 
 _usual_interval = sys.getswitchinterval()
 _lock = threading.Lock()
@@ -19,4 +19,4 @@ def change(step: int) -> None:
     global size
     with _lock:
         size += step
-        sys.setswitchinterval(CROWDED_INTERVAL if size > CROWD else _usual_interval)
+        sys.setswitchinterval(min(max(size * INTERVAL_FOR_EACH, _usual_interval), LONGEST_INTERVAL))

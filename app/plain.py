@@ -1,12 +1,23 @@
 """Plain data: what crosses between Penstock, plugins, providers and the database."""
 
 import json
+import os
+import random
+import uuid
 from typing import Any
 
 import pydantic_core
 from pydantic import SecretBytes, SecretStr
 
 Json = dict[str, Any]
+_chance = random.Random()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_chance.seed)
+
+
+def new_label() -> uuid.UUID:
+    """An id that need not be secret. `uuid4` asks the system, and in a crowd then waits long for the interpreter."""
+    return uuid.UUID(int=_chance.getrandbits(128), version=4)
 
 
 def to_json(value: object, **options: Any) -> str:

@@ -27,6 +27,8 @@ THREADS = 1024
 CONNECTIONS = 4096
 # For what follows the wait for running replies.
 CLOSING_SECONDS = 2
+# With Python's 700, each turn's objects would be examined several times while it still runs.
+YOUNG_OBJECTS = 10_000
 
 
 def serve(settings: Settings, host: str, port: int, workers: int) -> None:
@@ -70,6 +72,7 @@ def _load(settings: Settings, host: str, port: int) -> Flask:
     # A multiprocessing child runs these finalizers, but not `atexit`.
     multiprocessing.util.Finalize(None, close_app, args=(app,), exitpriority=0)
     gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
     name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     print(f"Penstock is at http://{name}:{port}", flush=True)
     if (accounts := app.extensions["penstock.services"].accounts).needs_setup():

@@ -1,12 +1,11 @@
 """The one place where every way that a pipe or a provider can answer becomes OpenAI chunks."""
 
 import time
-import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from app.plain import Json, to_json
+from app.plain import Json, new_label, to_json
 from app.providers.client import error_text
 from app.providers.sse import StreamError
 
@@ -26,7 +25,7 @@ class Aside:
 
 
 def new_envelope(model_id: str) -> Json:
-    completion_id = f"chatcmpl-{uuid.uuid4().hex}"
+    completion_id = f"chatcmpl-{new_label().hex}"
     return {"id": completion_id, "object": "chat.completion.chunk", "created": int(time.time()), "model": model_id}
 
 

@@ -1,6 +1,5 @@
 """What a turn is asked to do, and the metadata that its plugins share."""
 
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -8,7 +7,7 @@ from app.pipeline.messages import last_of
 from app.pipeline.plan import Route
 from app.pipeline.tool_history import Record
 from app.pipeline.variables import variables_for
-from app.plain import Json, plain_copy
+from app.plain import Json, new_label, plain_copy
 
 # Of a model's parameters, these steer Penstock and are not sent.
 _OWN_PARAMS = {
@@ -51,7 +50,7 @@ def new_metadata(body: Json, user: Json, route: Route) -> Json:
     return {
         "user_id": user["id"],
         "chat_id": body.get("chat_id") or "",
-        "message_id": body.get("id") or str(uuid.uuid4()),
+        "message_id": body.get("id") or str(new_label()),
         "session_id": body.get("session_id"),
         "filter_ids": body.get("filter_ids") or [],
         "tool_ids": body.get("tool_ids") or [],

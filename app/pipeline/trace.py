@@ -2,7 +2,6 @@
 
 import logging
 import re
-import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ import pydantic_core
 
 from app.errors import PenstockError
 from app.pipeline.privacy import concealed, traceback_of
-from app.plain import Json, to_json
+from app.plain import Json, new_label, to_json
 from app.plugins.plugin import Plugin
 
 MAX_STEPS = 300
@@ -47,7 +46,7 @@ class Step:
 
 class Trace:
     def __init__(self, user_id: str, *, is_private: bool) -> None:
-        self.id, self.user_id, self.is_private = secrets.token_hex(4), user_id, is_private
+        self.id, self.user_id, self.is_private = new_label().hex[:8], user_id, is_private
         self.created_at, self.start, self.seconds = time.time(), time.perf_counter(), 0.0
         # Requests and what each step changed, which only a reply in an admin's chat has a place to show.
         self.keeps_content = False

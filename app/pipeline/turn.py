@@ -1,7 +1,6 @@
 """One chat turn: inlets, the model with its tools, outlets."""
 
 import copy
-import uuid
 from typing import Any
 
 from app.errors import PenstockError
@@ -14,7 +13,7 @@ from app.pipeline.plan import Plan, Route
 from app.pipeline.request import History, TurnRequest, apply_params, new_metadata
 from app.pipeline.run import Run
 from app.pipeline.toolbox import Toolbox
-from app.plain import Json, plain_copy
+from app.plain import Json, new_label, plain_copy
 from app.plugins.caller import Caller
 
 
@@ -63,7 +62,7 @@ class Turn(Run):
             self.metadata.update(files=self._history.files, user_message=plain_copy(self._history.transcript[-1]))
         else:
             self._history.transcript = [
-                transcript.entry(str(uuid.uuid4()), message["role"], copy.deepcopy(message.get("content")))
+                transcript.entry(str(new_label()), message["role"], copy.deepcopy(message.get("content")))
                 for message in body["messages"]
             ]
 

@@ -53,9 +53,7 @@ class Plugin:
     def bind(self, name: str, signature: Signature, argument: Callable[[str], object]) -> "Hook":
         """Fill in the reserved arguments that a handler names."""
         function = functools.partial(signature.function, **{key: argument(key) for key in signature.reserved})
-        # A hop to the plugin's thread for each chunk costs more than most stream hooks do.
-        needs_loop = signature.is_async and (signature.awaits or name != "stream")
-        on_loop = needs_loop or self.loop_bound
+        on_loop = signature.needs_loop or self.loop_bound
         if signature.is_async and not on_loop:
             return Hook(self, name, functools.partial(_without_loop, function), payload=signature.payload)
         return Hook(self, name, function, on_loop, signature.payload)

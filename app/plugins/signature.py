@@ -1,9 +1,12 @@
 """What a handler asks for, read once when its plugin loads."""
 
+import builtins
 import dis
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
+from types import CodeType
 from typing import Any
 
 RESERVED = frozenset(
@@ -31,7 +34,8 @@ class Signature:
     reserved: tuple[str, ...]
     unfilled: tuple[str, ...]
     is_async: bool
-    awaits: bool
+    # Whether it has to run on the plugin's thread. A hop there and back costs more than most hooks do.
+    needs_loop: bool
 
     @classmethod
     def of(cls, function: Callable[..., Any], hook: str = "") -> "Signature":
@@ -49,7 +53,7 @@ class Signature:
             reserved,
             tuple(p.name for p in named if p.default is p.empty and p.name != payload and p.name not in known),
             is_async,
-            is_async and _may_await(function),
+            is_async and _needs_loop(function, hook),
         )
 
 
@@ -62,6 +66,23 @@ def find_hooks(instance: object, plugin_type: str) -> dict[str, Signature]:
     return hooks
 
 
-def _may_await(function: Callable[..., Any]) -> bool:
+def _needs_loop(function: Callable[..., Any], hook: str) -> bool:
     code = getattr(function, "__code__", None)
-    return code is None or any(step.opname == "YIELD_VALUE" for step in dis.get_instructions(code))
+    if code is None or any(step.opname == "YIELD_VALUE" for step in dis.get_instructions(code)):
+        return True
+    if hook == "stream":
+        return False
+    harmless = vars(builtins).keys() - function.__globals__.keys() - {"open", "__import__", "eval", "exec", "globals"}
+    is_plain_method = code.co_varnames[:1] == ("self",) and not code.co_freevars
+    return not (hook in HOOKS["filter"] and is_plain_method) or _reaches_out(code, harmless)
+
+
+def _reaches_out(code: CodeType, harmless: set[str]) -> bool:
+    """Code that touches only its arguments and `self.valves` cannot tell which thread it is on."""
+    for step, following in pairwise(dis.get_instructions(code)):
+        names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+        if step.opname == "IMPORT_NAME" or ("GLOBAL" in step.opname and step.argval not in harmless):
+            return True
+        if step.opname.startswith("LOAD_") and "self" in names and (names[-1], following.argval) != ("self", "valves"):
+            return True
+    return any(_reaches_out(inner, harmless) for inner in code.co_consts if isinstance(inner, CodeType))

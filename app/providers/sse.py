@@ -42,6 +42,13 @@ class FrameReader:
         self._after_return = self._after_return or data.endswith(b"\r")
         # Split as bytes: text would also break at U+2028, which JSON strings may hold.
         for piece in data.splitlines(keepends=True):
+            # Nearly every line is a whole frame, or the blank one after it.
+            if not self._size and piece == b"\n":
+                continue
+            if not self._size and piece.startswith(b"data: {") and piece.endswith(b"}\n"):
+                yield from self._data(piece[6:-1])
+                self._size = len(piece) * bool(self._unparsed)
+                continue
             self._line.append(piece)
             self._size += len(piece)
             if self._size > MAX_FRAME_BYTES:

@@ -5,6 +5,7 @@ import pytest
 
 from app.plugins import syntax
 from app.plugins.manifest import read_manifest
+from app.plugins.signature import Signature
 from app.services import gallery
 from tests.support.people import until
 
@@ -132,3 +133,23 @@ def test_starters_save_as_their_type_without_warnings(admin, name):
         False,
         "fine",
     )
+
+
+@pytest.mark.parametrize(
+    ("line", "needs_loop"),
+    [
+        ("return body", False),
+        ("print([len(m) for m in body['messages'] if self.valves.on])", False),
+        ("await body", True),
+        ("self.seen.append(body)", True),
+        ("[self.note(m) for m in body]", True),
+        ("other = self", True),
+        ("time.sleep(1)", True),
+        ("import time", True),
+        ("global count; count = 1", True),
+        ("open('log', 'a').write('x')", True),
+    ],
+)
+def test_only_an_async_hook_that_cannot_tell_stays_off_its_plugins_thread(line, needs_loop):
+    exec(f"import time\nclass Filter:\n    async def outlet(self, body):\n        {line}", module := {})
+    assert Signature.of(module["Filter"]().outlet, "outlet").needs_loop is needs_loop
