@@ -1,8 +1,9 @@
-"""The page's path, with five filters: send, follow the reply as HTML, and fetch it as stored."""
+"""The page's path: send, follow the reply as HTML, and fetch it as stored. An argument adds that many filters."""
 
 import asyncio
 import re
 import statistics
+import sys
 import time
 
 import aiohttp
@@ -12,7 +13,7 @@ import psutil
 from benchmarks.common import penstock, show, worker_of
 from benchmarks.writer import KINDS
 
-PEOPLE, WORDS, GAP_MS = 100, 500, 20
+PEOPLE, WORDS, GAP_MS = 100, 1000, 20
 
 
 async def chat(session: aiohttp.ClientSession, text: str) -> tuple[float, int, int]:
@@ -66,9 +67,9 @@ async def growth(session: aiohttp.ClientSession, worker: psutil.Process, kind: s
     }
 
 
-async def main() -> None:
+async def main(filters: int) -> None:
     with penstock() as (server, admin):
-        for number in range(5):
+        for number in range(filters):
             admin.install(f"f{number}", bench.FILTER % ("async " if number < 2 else ""))
         browser = admin.add("Member").sign_in()
         headers = {"Cookie": f"penstock={browser.cookies['penstock']}", "X-CSRFToken": browser.headers["X-CSRFToken"]}
@@ -81,4 +82,4 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    asyncio.run(main(int(sys.argv[1]) if sys.argv[1:] else 0))

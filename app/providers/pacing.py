@@ -13,7 +13,7 @@ from typing import Any
 from app import crowd
 
 CROWD = 8
-RESTS_A_SECOND = 1000
+RESTS_A_SECOND = 800
 LONGEST_REST_SECONDS = 0.2
 # Time to catch up after a rest, since TLS hands over one record at a time however many are waiting.
 TLS_AWAKE_SECONDS = 0.02

@@ -7,6 +7,7 @@ comes in between is shown as plain text.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from markdown_it.token import Token
 
@@ -21,6 +22,9 @@ _BLANK_LINE = re.compile(r"\n[ \t]*\n[^\n]")
 _FOLD_END = re.compile(rf"</(details|{THINKING})>")
 # Early renders that one open block may have, since what looks like its end need not be.
 _EARLY_RENDERS = 8
+
+# How much time there is: to render a short block on every update, only when it is due, or for plain text alone.
+Effort = Literal["eager", "due", "none"]
 
 
 @dataclass
@@ -45,12 +49,14 @@ class LiveMarkdown:
     def state(self) -> Change:
         return Change(0, [*self._closed, self._open_html], "".join(self._tail))
 
-    def add(self, text: str, *, has_time: bool, sources: int = 0) -> Change:
+    def add(self, text: str, *, effort: Effort, sources: int = 0) -> Change:
         recent = (self._tail[-1][-16:] if self._tail else "") + text
         self._tail.append(text)
         self._tail_chars += len(text)
         size = len(self._open) + self._tail_chars
-        if size < len(self._open) * GROWTH and not (has_time and size <= SHORT_BLOCK_CHARS):
+        if effort == "none":
+            return Change(len(self._closed), None, text)
+        if size < len(self._open) * GROWTH and not (effort == "eager" and size <= SHORT_BLOCK_CHARS):
             if self._early_renders >= _EARLY_RENDERS or not (self._end and self._end.search(recent)):
                 return Change(len(self._closed), None, text)
             self._early_renders += 1

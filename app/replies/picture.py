@@ -5,7 +5,7 @@ from typing import Any
 from app.pipeline.answer import Answer, Part
 from app.pipeline.events import Question
 from app.plain import storable
-from app.rendering.live import Change, LiveMarkdown
+from app.rendering.live import Change, Effort, LiveMarkdown
 from app.replies.slots import Slots, is_prose, key_of
 from app.replies.sources import numbered
 from app.store.tables import Message
@@ -25,11 +25,11 @@ class Picture:
         operations += [["html", key, html] for key, html in self._html.items()]
         return operations + [_prose(key, live.state()) for key, (live, _) in self._prose.items()]
 
-    def update(self, answer: Answer, dialogs: list[Question], *, only_text: bool, has_time: bool) -> list[Operation]:
+    def update(self, answer: Answer, dialogs: list[Question], *, only_text: bool, effort: Effort) -> list[Operation]:
         same_parts = all(key_of(part) in self._html for part in answer.parts[-1:])
         operations = [] if only_text and same_parts and self._html else self._redraw(answer, dialogs)
         for part in filter(is_prose, answer.parts):
-            if change := self._grow(part, has_time):
+            if change := self._grow(part, effort):
                 operations.append(_prose(key_of(part), change))
         return operations
 
@@ -46,12 +46,12 @@ class Picture:
         layout: list[Operation] = [] if list(before) == list(self._html) else [["layout", list(self._html)]]
         return layout + [["html", key, html] for key, html in self._html.items() if before.get(key) != html]
 
-    def _grow(self, part: Part, has_time: bool) -> Change | None:
+    def _grow(self, part: Part, effort: Effort) -> Change | None:
         live, seen = self._prose.get(key_of(part)) or (LiveMarkdown(), 0)
         if seen == len(part.pieces):
             return None
         self._prose[key_of(part)] = live, len(part.pieces)
-        return live.add(storable("".join(part.pieces[seen:])), has_time=has_time, sources=self._sources)
+        return live.add(storable("".join(part.pieces[seen:])), effort=effort, sources=self._sources)
 
 
 def _prose(key: str, change: Change) -> Operation:

@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from app.pipeline import events
 from app.pipeline.answer import Answer
 from app.pipeline.run import Run
+from app.rendering.live import Effort
 from app.replies.picture import Operation, Picture
 from app.replies.slots import Slots, path_of
 from app.services.exchanges import Exchange, Exchanges
@@ -18,10 +19,11 @@ from app.store.tables import Message
 
 HEARTBEAT_SECONDS = 5
 MAX_UNSEEN_NOTICES = 20
+_STORED = (events.Accepted, events.Title, events.Edited, events.Refused, events.Done)
 
 
 class Reply:
-    """`put` only queues. The painter's thread does all else, so a turn never waits for rendering or the database."""
+    """`put` only queues. The painter does all else, so a turn never waits for rendering or the database."""
 
     has_browser = True
 
@@ -54,22 +56,28 @@ class Reply:
         self._events.append(event)
         self._wake(self)
 
-    def paint(self, has_time: bool) -> None:
-        """An event leaves the queue only once it is handled, so one that could not be stored is tried again."""
+    def paint(self, effort: Effort, may_store: bool) -> bool:
+        """False if it has to store something and may not. An event that could not be stored stays in the queue."""
         with self._lock:
-            only_text, was_running = True, self.ended_at is None
-            for _ in range(len(self._events)):
+            only_text, was_running, count = True, self.ended_at is None, len(self._events)
+            if not may_store and (not was_running or any(isinstance(self._events[n], _STORED) for n in range(count))):
+                return not count
+            for _ in range(count):
                 only_text = only_text and isinstance(self._events[0], events.Chunk)
                 self._handle(self._events[0])
                 self._events.popleft()
             if not was_running:
-                return
+                return True
             dialogs = [q for q in list(self._questions.values()) if q.kind != "execute" and not q.answer.done()]
             running = self.ended_at is None
-            changes = (
-                self._picture.update(self.answer, dialogs, only_text=only_text, has_time=has_time) if running else []
-            )
+            changes = self._picture.update(self.answer, dialogs, only_text=only_text, effort=effort) if running else []
             self._tell(changes, self._followers)
+            return True
+
+    def take_unsaved(self) -> Answer | None:
+        with self._lock:
+            unsaved, self.unsaved = self.unsaved, False
+            return Answer.from_json(self.answer.to_json()) if unsaved else None
 
     def follow(self, tab: str | None) -> Generator[bytes]:
         """The state as it is, then its changes: a reload, a second tab and a dropped connection are one case."""

@@ -1,11 +1,13 @@
 """An answer as keyed pieces of HTML, from the same templates for a stored reply and a streaming one."""
 
+import functools
 import json
 from typing import Any
 
 from jinja2 import Environment
 from markupsafe import Markup
 
+from app import threads
 from app.pipeline.answer import Answer, Part
 from app.pipeline.events import Question
 from app.plain import Json, storable
@@ -27,7 +29,7 @@ class Slots:
         cached = message.html
         if cached.get("renderer") != RENDERER:
             cached = {"renderer": RENDERER, "slots": list(self.whole(message).items())}
-            self._exchanges.cache_html(message, cached)
+            threads.spawn(functools.partial(self._exchanges.cache_html, message, cached))
         return {key: Markup(html) for key, html in cached["slots"]}
 
     def status(self, answer: Answer, running: bool) -> str:

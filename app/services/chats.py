@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from pydantic import BaseModel
-from sqlalchemy import CTE, func, literal, or_, select, true
+from sqlalchemy import CTE, bindparam, func, literal, or_, select, true, union_all
 from sqlalchemy.orm import Session, aliased
 
 from app.errors import Conflict, NotFound
@@ -22,6 +22,28 @@ WHOLE_BRANCH = 1_000_000
 
 
 IS_RUNNING = or_(Message.state.in_(UNFINISHED), Message.is_acting == true())
+
+
+def _path_up() -> CTE:
+    """From the message `id` towards the chat's start, for at most `most` steps."""
+    start, parent = select(Message.number, Message.parent_id, literal(1).label("depth")), aliased(Message)
+    path = start.filter_by(chat_id=bindparam("chat_id"), id=bindparam("id")).cte(recursive=True)
+    return path.union_all(
+        select(parent.number, parent.parent_id, path.c.depth + 1).where(
+            parent.chat_id == bindparam("chat_id"), parent.id == path.c.parent_id, path.c.depth < bindparam("most")
+        )
+    )
+
+
+# Every message that is sent needs these, and building one takes longer than running it.
+_PATH = _path_up()
+_CHAT = select(Chat).filter_by(id=bindparam("id"))
+_MESSAGE = select(Message).filter_by(chat_id=bindparam("chat_id"), id=bindparam("id"))
+_BRANCH = select(Message).join(_PATH, Message.number == _PATH.c.number).order_by(_PATH.c.depth.desc())
+_IN_CHAT = select(Message.parent_id, Message.id, Message.number).filter_by(chat_id=bindparam("chat_id"))
+_CHILDREN = union_all(
+    _IN_CHAT.where(Message.parent_id.in_(bindparam("parents"))), _IN_CHAT.where(Message.parent_id.is_(None))
+).order_by("number")
 
 
 class ChatChanges(BaseModel):
@@ -65,21 +87,16 @@ class Chats:
         with self._database.read() as session:
             messages = branch(session, chat.id, last_id, most or PAGE_OF_MESSAGES)
             parents = [message.parent_id for message in messages]
-            siblings = [
-                select(Message.parent_id, Message.id, Message.number).filter_by(chat_id=chat.id).where(condition)
-                for condition in (Message.parent_id.in_(parents), Message.parent_id.is_(None))
-            ]
             children = defaultdict(list)
-            for parent_id, message_id, _ in session.execute(siblings[0].union_all(siblings[1]).order_by("number")):
+            for parent_id, message_id, _ in session.execute(_CHILDREN, {"chat_id": chat.id, "parents": parents}):
                 children[parent_id].append(message_id)
         return Thread(messages, {message.id: children[message.parent_id] for message in messages})
 
     def depth_of(self, chat: Chat, message_id: str) -> int:
         """How far from the end of the open branch a message is, or 0 if it is on another."""
-        path = _path(chat.id, chat.leaf_id, WHOLE_BRANCH)
-        query = select(path.c.depth).join(Message, Message.number == path.c.number).where(Message.id == message_id)
+        query = _BRANCH.with_only_columns(_PATH.c.depth, maintain_column_froms=True).where(Message.id == message_id)
         with self._database.read() as session:
-            return session.scalar(query) or 0
+            return session.scalar(query, {"chat_id": chat.id, "id": chat.leaf_id, "most": WHOLE_BRANCH}) or 0
 
     def choose_version(self, person: Person, chat_id: str, message_id: str) -> None:
         """Follow that message down to its newest descendant."""
@@ -130,7 +147,7 @@ class Chats:
 
 
 def find_chat(session: Session, chat_id: str) -> Chat | None:
-    return session.scalar(select(Chat).filter_by(id=chat_id))
+    return session.scalar(_CHAT, {"id": chat_id})
 
 
 def owned_chat(session: Session, person: Person, chat_id: str) -> Chat:
@@ -141,7 +158,7 @@ def owned_chat(session: Session, person: Person, chat_id: str) -> Chat:
 
 
 def find_message(session: Session, chat_id: str, message_id: str | None) -> Message | None:
-    return session.scalar(select(Message).filter_by(chat_id=chat_id, id=message_id)) if message_id else None
+    return session.scalar(_MESSAGE, {"chat_id": chat_id, "id": message_id}) if message_id else None
 
 
 def message_in(session: Session, chat_id: str, message_id: str | None) -> Message:
@@ -165,17 +182,4 @@ def refuse_if_answering(session: Session, chat: Chat) -> None:
 
 def branch(session: Session, chat_id: str, last_id: str | None, most: int = WHOLE_BRANCH) -> list[Message]:
     """A message and its ancestors, oldest first. The cost follows `most`, not the length of the chat."""
-    path = _path(chat_id, last_id, most)
-    return list(
-        session.scalars(select(Message).join(path, Message.number == path.c.number).order_by(path.c.depth.desc()))
-    )
-
-
-def _path(chat_id: str, last_id: str | None, most: int) -> CTE:
-    start = select(Message.number, Message.parent_id, literal(1).label("depth")).filter_by(chat_id=chat_id, id=last_id)
-    path, parent = start.cte(recursive=True), aliased(Message)
-    return path.union_all(
-        select(parent.number, parent.parent_id, path.c.depth + 1).where(
-            parent.chat_id == chat_id, parent.id == path.c.parent_id, path.c.depth < most
-        )
-    )
+    return list(session.scalars(_BRANCH, {"chat_id": chat_id, "id": last_id, "most": most}))

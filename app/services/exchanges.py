@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import Case, case, literal, select, update
 from sqlalchemy.exc import OperationalError
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from app.errors import Conflict, NotFound, PenstockError
 from app.pipeline import events
@@ -17,6 +19,7 @@ from app.plain import Json
 from app.services.announcements import Announcer
 from app.services.chats import (
     IS_RUNNING,
+    branch,
     find_chat,
     find_message,
     message_in,
@@ -76,11 +79,11 @@ class Exchanges:
             raise NotFound("An attached file no longer exists. Attach it again.")
         with self._database.write() as session:
             if chat_id is None and find_chat(session, draft.message_id) is None:
-                session.add(Chat(id=draft.message_id, user_id=person.id, system_prompt=draft.system_prompt))
-                session.flush()
-            chat = owned_chat(session, person, chat_id or draft.message_id)
-            if find_message(session, chat.id, draft.message_id):
-                raise Conflict("This message has been sent already.")
+                chat = Chat(id=draft.message_id, user_id=person.id, system_prompt=draft.system_prompt, switches={})
+            else:
+                chat = owned_chat(session, person, chat_id or draft.message_id)
+                if find_message(session, chat.id, draft.message_id):
+                    raise Conflict("This message has been sent already.")
             question = Message(
                 id=draft.message_id, parent_id=chat.leaf_id, role="user", content=text, file_ids=draft.file_ids
             )
@@ -112,8 +115,8 @@ class Exchanges:
         with self._database.write() as session:
             if (chat := find_chat(session, exchange.chat.id)) is None:
                 return
-            message_in(session, chat.id, exchange.question.id).state = "done"
-            message_in(session, chat.id, exchange.reply.id).state = "streaming"
+            question, reply = branch(session, chat.id, exchange.reply.id, 2)
+            question.state, reply.state = "done", "streaming"
             is_new = not chat.title
             chat.title = chat.title or _first_title(exchange.question.content)
         if is_new:
@@ -124,11 +127,17 @@ class Exchanges:
             if question := find_message(session, exchange.chat.id, exchange.question.id):
                 _take_back(session, question, reason)
 
-    def save_partial(self, answers: list[tuple[Message, Answer]]) -> None:
+    def save_partial(self, answers: dict[str, Answer]) -> None:
+        """In one statement: in a crowd, each further one would wait for the interpreter several times."""
+
+        def each(column: InstrumentedAttribute[Any], value_of: Callable[[Answer], object]) -> Case[Any]:
+            values = {reply_id: literal(value_of(answer), column.type) for reply_id, answer in answers.items()}
+            return case(values, value=Message.id)
+
+        rows = update(Message).where(Message.id.in_(answers), Message.state.in_(UNFINISHED))
+        values = {"answer": each(Message.answer, Answer.to_json), "content": each(Message.content, attrgetter("text"))}
         with self._database.write() as session:
-            for reply, answer in answers:
-                if (row := find_message(session, reply.chat_id, reply.id)) and row.state in UNFINISHED:
-                    _store(row, answer)
+            session.connection().execute(rows.values(values))
 
     def finish(self, person: Person, reply: Message, answer: Answer, state: MessageState | None) -> None:
         """Without a state, this is an action's change to a reply that was finished before."""
@@ -183,9 +192,11 @@ class Exchanges:
         refuse_if_answering(session, chat)
         reply = Message(id=new_id(), chat_id=chat.id, parent_id=question.id, role="assistant", state="pending")
         reply.model_id, reply.worker = options.model, self.worker
-        session.add_all([question, reply])
         chat.leaf_id, chat.model_id, chat.switches = reply.id, options.model, chat.switches | options.switches
         chat.returned, chat.archived, chat.updated_at = {}, False, time.time()
+        session.add(chat)
+        session.flush()
+        session.add_all([question, reply])
         return Exchange(chat, question, reply)
 
 

@@ -1,5 +1,6 @@
 """Short sessions that belong to no request, so that any thread can open one and no turn holds one."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
@@ -19,6 +20,8 @@ class Database:
     def __init__(self, engine: Engine) -> None:
         self.engine, self.dialect = engine, engine.dialect.name
         self._sessions = sessionmaker(engine, expire_on_commit=False)
+        # Writers queue here. In SQLite they would poll, each holding one of the connections that readers need.
+        self._writing = threading.Lock()
         if self.dialect == "sqlite":
             event.listen(engine, "connect", _configure_sqlite)
         event.listen(self._sessions, "before_flush", _count_revision)
@@ -29,7 +32,7 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        with self._sessions.begin() as session:
+        with self._writing, self._sessions.begin() as session:
             lock_for_writing(session.connection())
             yield session
 

@@ -139,7 +139,7 @@ def test_starters_save_as_their_type_without_warnings(admin, name):
     ("line", "needs_loop"),
     [
         ("return body", False),
-        ("print([len(m) for m in body['messages'] if self.valves.on])", False),
+        ("print(self.valves.on and [len(m) for m in body['messages']])", False),
         ("await body", True),
         ("self.seen.append(body)", True),
         ("[self.note(m) for m in body]", True),

@@ -59,10 +59,10 @@ def test_markup_that_plugins_count_on(text, expected):
     assert re.search(expected, render(text, sources=1), re.S)
 
 
-def shown(pieces, has_time):
+def shown(pieces, effort):
     live, blocks, tail, sent = LiveMarkdown(), [], "", 0
     for piece in pieces:
-        change = live.add(piece, has_time=has_time)
+        change = live.add(piece, effort=effort)
         if change.blocks is not None:
             blocks[change.first :], tail = change.blocks, ""
         tail += change.tail
@@ -86,7 +86,7 @@ BLOCKS = [
 @given(st.lists(st.sampled_from(BLOCKS), max_size=6), st.integers(1, 9))
 def test_streamed_in_any_pieces_it_is_what_a_reload_shows(blocks, size):
     text = "\n\n".join([*blocks, "The end\nof it"])
-    html, _ = shown([text[start : start + size] for start in range(0, len(text), size)], has_time=True)
+    html, _ = shown([text[start : start + size] for start in range(0, len(text), size)], effort="eager")
     assert html.split() == render(text).split()
 
 
@@ -95,5 +95,5 @@ def test_streamed_in_any_pieces_it_is_what_a_reload_shows(blocks, size):
     [("```py\n", "x = 1\n"), ("| a |\n|---|\n", "| 1 |\n"), ("", "word "), ("", "- item\n\n"), ("<think>", "hm\n\n")],
 )
 def test_bytes_sent_grow_in_line_with_one_long_block(start, word):
-    short, long = (shown([start, *[word] * count], has_time=False)[1] for count in (300, 3000))
+    short, long = (shown([start, *[word] * count], effort="due")[1] for count in (300, 3000))
     assert long < 15 * short
