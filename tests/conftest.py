@@ -1,11 +1,15 @@
 import contextlib
 import os
+import shutil
 
 import httpx
 import pytest
+from flask import Flask
+from jinja2 import FileSystemBytecodeCache
 
 from app import close_app, create_app
 from app.settings import Settings
+from app.store.schema import open_database
 from tests.support import daemons
 from tests.support.people import Person, connector
 from tests.support.provider import Provider
@@ -38,9 +42,20 @@ def postgresql():
         yield new_database
 
 
-@pytest.fixture
-def database_url(request, monkeypatch):
+@pytest.fixture(scope="session")
+def migrated(request, tmp_path_factory):
+    """A database to copy, since migrating one would take much of a test's time."""
     url = request.getfixturevalue("postgresql")() if request.config.getoption("postgresql") else ""
+    settings = Settings(data_dir=tmp_path_factory.mktemp("migrated"), database_url=url)
+    open_database(Flask("app"), settings).close()
+    return settings
+
+
+@pytest.fixture
+def database_url(request, tmp_path, monkeypatch, migrated):
+    """Empty for SQLite, whose database is put into the test's data folder."""
+    shutil.copytree(migrated.data_dir, tmp_path / "data")
+    url = migrated.database_url and request.getfixturevalue("postgresql")(migrated.database_url)
     monkeypatch.setenv("DATABASE_URL", url)
     return url
 
@@ -66,8 +81,8 @@ def acceptance_database(request, no_outside_settings):
 class Site:
     """Penstock in this process."""
 
-    def __init__(self, stack, settings):
-        self.settings = settings
+    def __init__(self, stack, settings, compiled):
+        self.settings, self._compiled = settings, compiled
         self.start()
         transport = httpx.WSGITransport(lambda *request: self.app(*request))
         self.connect = connector(stack, transport=transport, base_url="http://localhost")
@@ -75,6 +90,7 @@ class Site:
     def start(self):
         os.environ.pop("WEBUI_SECRET_KEY", None)
         self.app = create_app(self.settings)
+        self.app.jinja_env.bytecode_cache = self._compiled
         self.services = self.app.extensions["penstock.services"]
 
     @property
@@ -87,8 +103,13 @@ class Site:
         self.start()
 
 
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
+
 @pytest.fixture
-def site(request, tmp_path, provider, database_url):
+def site(request, tmp_path, provider, database_url, compiled_templates):
     marker = request.node.get_closest_marker("settings")
     values = {
         "database_url": database_url,
@@ -97,7 +118,7 @@ def site(request, tmp_path, provider, database_url):
         "webui_secret_key": "",
     }
     with contextlib.ExitStack() as stack:
-        site = Site(stack, Settings(**values | (marker.kwargs if marker else {})))
+        site = Site(stack, Settings(**values | (marker.kwargs if marker else {})), compiled_templates)
         yield site
         close_app(site.app)
     os.environ.pop("WEBUI_SECRET_KEY", None)

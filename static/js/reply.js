@@ -22,7 +22,6 @@ const changes = {
     const slots = [...stored.querySelector(".slots").children];
     layout(reply, slots.map((slot) => slot.dataset.slot));
     for (const slot of slots) setHtml(slotOf(reply, slot.dataset.slot), slot.innerHTML);
-    reply.querySelector("[data-copy]")?.setAttribute("data-copy", stored.querySelector("[data-copy]").dataset.copy);
   },
 };
 
@@ -81,6 +80,7 @@ async function redraw(message) {
   if (!response?.ok) return;
   const stored = parse(await response.text());
   if (message.hasAttribute("aria-busy") || stored.hasAttribute("aria-busy")) return;
+  message.querySelector("[data-copy]").dataset.copy = stored.querySelector("[data-copy]").dataset.copy;
   if (message.matches(".reply")) return change(message, ["stored", stored]);
   message.replaceWith(stored);
   htmx.process(stored);

@@ -52,7 +52,7 @@ def redis(port=None):
 
 @contextlib.contextmanager
 def postgresql():
-    """Yields a function that makes an empty database and returns its address."""
+    """Yields a function that makes a database, empty or like another, and returns its address."""
     import psycopg
 
     # It refuses to run as root.
@@ -67,8 +67,8 @@ def postgresql():
         with contextlib.suppress(psycopg.OperationalError):
             return run("SELECT 1")
 
-    def new_database():
-        run(f"CREATE DATABASE {(name := f'test{next(numbers)}')}")
+    def new_database(like="template1"):
+        run(f"CREATE DATABASE {(name := f'test{next(numbers)}')} TEMPLATE {like.rpartition('/')[2]}")
         return f"{address}/{name}"
 
     with tempfile.TemporaryDirectory() as folder:
