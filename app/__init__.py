@@ -99,7 +99,11 @@ def close_app(app: Flask) -> None:
 
 def _build_services(app: Flask, settings: Settings, secret: str) -> Services:
     database, vault = open_database(app, settings), Vault(secret)
-    vault.claim(database)
+    try:
+        vault.claim(database)
+    except PenstockError:
+        database.close()
+        raise
     registry = Registry(settings.folder("running"), settings.plugin_load_timeout)
     snapshots = Snapshots(database, vault, settings, registry.retire)
     installs = Installs(settings, snapshots.current)

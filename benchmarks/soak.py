@@ -1,14 +1,15 @@
-"""Memory, threads and open files over 10,000 turns, a tenth of them on the page, and 200 reloads of two plugins."""
+"""Memory, threads and open files over twice 10,000 turns, a tenth on the page, and twice 200 reloads of two plugins.
 
-import time
+The first half also fills caches and pools.
+"""
+
 from concurrent.futures import ThreadPoolExecutor
 
 import bench
 
-from app.replies.board import LINGER_SECONDS
 from benchmarks.common import penstock, show, worker_of
 
-ROUNDS, TURNS, RELOADS = 10, 1000, 20
+ROUNDS, TURNS, RELOADS = 20, 1000, 20
 PIPE = """
     BALLAST = bytearray(b"x" * 1_000_000)
     class Pipe:
@@ -44,8 +45,6 @@ def main() -> None:
                     admin.edit(name, f"{source}    # {number} {reload}").raise_for_status()
                 list(pool.map(turn, range(TURNS // RELOADS)))
             note((number + 1) * TURNS)
-        time.sleep(LINGER_SECONDS)
-        note(ROUNDS * TURNS)
     show(rows)
 
 

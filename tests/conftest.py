@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import shutil
 
@@ -63,6 +64,11 @@ def database_url(request, tmp_path, monkeypatch, migrated):
 def pytest_collection_modifyitems(config, items):
     if config.getoption("postgresql"):
         items[:] = [item for item in items if "database_url" in item.fixturenames or is_acceptance(item)]
+
+
+def pytest_collection_finish():
+    # As the server does, so that the collection after each unloaded plugin is quick.
+    gc.freeze()
 
 
 def is_acceptance(item):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import gc
 import logging
 import threading
 from collections.abc import Callable
@@ -46,6 +47,8 @@ class PluginLoop:
             except (SystemExit, KeyboardInterrupt):
                 log.exception("A background task of %s tried to end the process", self.thread.name)
         self._loop.close()
+        # A module is full of cycles, and may hold a whole model. Python alone would get to it much later.
+        gc.collect()
 
     def _begin_closing(self) -> None:
         self._closer = self._loop.create_task(self._cancel(asyncio.all_tasks(self._loop)))

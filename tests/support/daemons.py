@@ -67,8 +67,14 @@ def postgresql():
         with contextlib.suppress(psycopg.OperationalError):
             return run("SELECT 1")
 
-    def new_database(like="template1"):
-        run(f"CREATE DATABASE {(name := f'test{next(numbers)}')} TEMPLATE {like.rpartition('/')[2]}")
+    made = []
+
+    def new_database(like=None):
+        # Copies are for one test each, and hundreds would take long to remove at the end.
+        while like and made:
+            run(f"DROP DATABASE {made.pop()} WITH (FORCE)")
+        run(f"CREATE DATABASE {(name := f'test{next(numbers)}')} TEMPLATE {(like or 'template1').rpartition('/')[2]}")
+        made.extend([name] if like else [])
         return f"{address}/{name}"
 
     with tempfile.TemporaryDirectory() as folder:
