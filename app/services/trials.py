@@ -90,7 +90,8 @@ def _run_in(folder: Path, settings: Settings, trial: Trial) -> Outcome:
     (folder / TRIAL).write_text(
         f"{settings.model_copy(update=own).model_dump_json()}\n{trial.model_dump_json()}", "utf-8"
     )
-    environment = os.environ | {"DATA_DIR": str(own["data_dir"]), "PYTHONPATH": str(Path(__file__).parents[2])}
+    import_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"DATA_DIR": str(own["data_dir"]), "PYTHONPATH": import_path}
     with (folder / "output").open("w+", encoding="utf-8", errors="replace") as output:
         child = subprocess.Popen(
             [sys.executable, "-u", "-P", "-m", "app.trial_child", str(folder)],

@@ -38,7 +38,7 @@ def terms_of(words: str, *, asking: bool = False) -> list[str]:
 
 def index_changes(session: Session, _context: object, _instances: object) -> None:
     """Before each flush. A reply joins the index when it is finished."""
-    owners = {row.id: row.user_id for row in chain(session.new, session) if isinstance(row, Chat)}
+    owners = {row.id: row.user_id for row in session if isinstance(row, Chat)}
     for row in chain(session.new, session.dirty):
         if isinstance(row, Chat) and _changed(row, "title"):
             row.terms = _indexed(row.user_id, row.title or "")

@@ -41,6 +41,12 @@ def test_the_unsaved_source_runs_with_its_saved_valves_on_a_real_model(admin, pr
     assert provider.prompt == "hello!"
 
 
+def test_a_trial_can_import_what_the_server_can(admin, tmp_path, monkeypatch):
+    (tmp_path / "house_rules.py").write_text("MOTTO = 'Be brief'")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert "Be brief" in tried(admin, "from house_rules import MOTTO\nclass Pipe:\n    def pipe(self): return MOTTO")
+
+
 @pytest.mark.settings(trial_timeout=3)
 @pytest.mark.parametrize(
     ("body", "cause"),
