@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import launch
-import psutil
 
 from tests.support.people import Person, connector
 
@@ -22,10 +21,6 @@ def penstock(data_dir: Path | None = None) -> Iterator[tuple[launch.Server, Pers
             launch.host(stack.enter_context(launch.running(argv, port, "/v1/models")), data_dir)
         )
         yield server, Person.first_admin(connector(stack, base_url=server.url))
-
-
-def worker_of(server: launch.Server) -> psutil.Process:
-    return psutil.Process(server.pid).children()[-1]
 
 
 def show(figures: object) -> None:

@@ -10,8 +10,9 @@ import aiohttp
 import bench
 import psutil
 
-from benchmarks.common import penstock, show, worker_of
+from benchmarks.common import penstock, show
 from benchmarks.writer import KINDS
+from tests.support.server import worker_of
 
 PEOPLE, WORDS, GAP_MS = 100, 1000, 20
 

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import bench
 
-from benchmarks.common import penstock, show, worker_of
+from benchmarks.common import penstock, show
+from tests.support.server import worker_of
 
 ROUNDS, TURNS, RELOADS = 20, 1000, 20
 PIPE = """

@@ -56,7 +56,7 @@ def _docstring(source: str) -> str:
         for token in tokenize.generate_tokens(io.StringIO(source, newline=None).readline):
             if token.type not in (tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE, tokenize.INDENT):
                 return _QUOTES.sub(r"\2", token.string) if token.type == tokenize.STRING else ""
-    except (tokenize.TokenError, SyntaxError):
+    except (tokenize.TokenError, SyntaxError, UnicodeError):
         pass  # The loader reports this, with its line.
     return ""
 

@@ -83,6 +83,6 @@ def _reaches_out(code: CodeType, harmless: set[str]) -> bool:
         names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
         if step.opname == "IMPORT_NAME" or ("GLOBAL" in step.opname and step.argval not in harmless):
             return True
-        if step.opname.startswith("LOAD_") and "self" in names and (names[-1], following.argval) != ("self", "valves"):
+        if "LOAD_" in step.opname and "self" in names and (names[-1], following.argval) != ("self", "valves"):
             return True
     return any(_reaches_out(inner, harmless) for inner in code.co_consts if isinstance(inner, CodeType))

@@ -24,8 +24,10 @@ def parse(source: str) -> ast.Module:
         return ast.parse(normalise(source))
     except SyntaxError as error:
         raise LoadError(f"{type(error).__name__}: {error.msg}", error.lineno) from None
-    except (ValueError, RecursionError, MemoryError) as error:
-        raise LoadError(f"Python cannot read this source: {str(error) or 'it is nested too deeply'}") from None
+    except ValueError as error:
+        raise LoadError(f"Python cannot read this source: {error}") from None
+    except (RecursionError, MemoryError):
+        raise LoadError("Python cannot read this source: it is nested too deeply") from None
 
 
 def compile_tree(tree: ast.Module, filename: str) -> CodeType:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from app import gallery
+from app import compat, gallery
 from app.plugins import checks
 from app.plugins.manifest import read_manifest
 
@@ -12,6 +12,7 @@ MANUAL = Path(__file__).parents[2] / "docs" / "gallery.md"
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_it_is_described_and_sets_a_good_example(file):
+    compat.install()
     source = file.read_text("utf-8")
     manifest = read_manifest(source)
     assert (manifest.warnings, checks.check(source)) == ([], [])

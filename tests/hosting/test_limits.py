@@ -7,12 +7,13 @@ import psutil
 import pytest
 
 from tests.support.people import until
+from tests.support.server import worker_of
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It caps a running process.")
 def test_each_limit_refuses_under_a_cap_on_memory_and_time(start, first_admin):
     server = start()
-    admin, (worker,) = first_admin(server), psutil.Process(server.pid).children()
+    admin, worker = first_admin(server), worker_of(server)
     worker.rlimit(psutil.RLIMIT_DATA, (1500 << 20,) * 2)
     worker.rlimit(psutil.RLIMIT_CPU, (40, 40))
     admin.install("endless", "class Pipe:\n    def pipe(self, body):\n        while True: yield 'x' * 100_000")
