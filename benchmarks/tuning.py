@@ -1,4 +1,4 @@
-"""What each patch to urllib3, and each setting of the scheduling, is worth: Penstock without it, over with all."""
+"""What each setting of the scheduling is worth: Penstock without it, over with all."""
 
 import asyncio
 import math
@@ -23,7 +23,7 @@ from app.engine.stop import Stop, Stopped
 from tests.support import provider as scripted
 
 RUNS = 3
-TUNINGS = ("pauses", "joined-reads", "switch-interval", "yielding", "batch-scheduling")
+TUNINGS = ("pauses", "switch-interval", "yielding", "batch-scheduling")
 SILENCE_SECONDS = 5
 
 

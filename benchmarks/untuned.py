@@ -5,14 +5,12 @@ import sys
 
 from app.cli import main, server
 from app.engine import switch_interval
-from app.engine.providers import pacing
+from app.engine.providers.transport import response
 
 # At import, so that it holds in a worker however that is started.
 WITHOUT = os.environ["WITHOUT"].split(",")
 if "pauses" in WITHOUT:
-    pacing.MANY_TURNS = sys.maxsize
-if "joined-reads" in WITHOUT:
-    del pacing.PacedResponse.read1
+    response.MANY_TURNS = sys.maxsize
 if "switch-interval" in WITHOUT:
     switch_interval.INTERVAL_FOR_EACH = 0
 if "yielding" in WITHOUT:

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
-import urllib3
-
 from app.engine.json_data import storable
 from app.engine.providers import transport
 from app.engine.stop import Stop
@@ -77,9 +75,9 @@ def ask(engine: Engine, settings: Settings, query: str, count: int, stop: Stop) 
     try:
         with transport.exchange(method, url, headers | {"Accept": "application/json"}, body, SECONDS, stop) as response:
             content = response.read(MAX_ANSWER_BYTES)
-    except (urllib3.exceptions.HTTPError, ValueError) as error:
+    except transport.TransportError as error:
         stop.check()
-        raise PenstockError(f"{engine.name} {transport.explain(error, SECONDS)}.") from None
+        raise PenstockError(f"{engine.name} {error}.") from None
     if response.status != 200:
         raise PenstockError(f"{engine.name} answered {response.status}.{_advice(engine, response.status)}")
     try:

@@ -18,6 +18,7 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util import Url, parse_url
 
 from app.engine.providers import transport
+from app.engine.providers.transport.sockets import failure_of
 from app.engine.stop import Stop
 from app.errors import PenstockError
 
@@ -75,9 +76,7 @@ def fetch(url: str, stop: Stop, *, allows_local: bool = False) -> Fetched:
     except (urllib3.exceptions.HTTPError, http.client.HTTPException, OSError) as error:
         stop.check()
         is_late = time.monotonic() >= deadline
-        raise NotFetched(
-            f"it took more than {SECONDS} s" if is_late else f"it {transport.explain(error, SECONDS)}"
-        ) from None
+        raise NotFetched(f"it took more than {SECONDS} s" if is_late else f"it {failure_of(error)}") from None
     raise NotFetched(f"it redirects more than {REDIRECTS} times")
 
 

@@ -8,8 +8,6 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-import urllib3
-
 from app.engine.json_data import Json, to_json
 from app.engine.masking import masked
 from app.engine.providers import lessons, model_list, reading, retries, transport
@@ -18,6 +16,7 @@ from app.engine.providers.errors import ProviderError, ReportedError, error_text
 from app.engine.providers.history import has_images
 from app.engine.providers.request import headers_for, url_for, wire_request
 from app.engine.providers.sse import StreamError
+from app.engine.providers.transport import HungUp, Response, TransportError
 from app.engine.stop import Stop
 
 __all__ = ["Provider", "ProviderError", "error_text"]
@@ -162,7 +161,7 @@ class Provider:
     @contextlib.contextmanager
     def _exchange(
         self, dialect: Dialect, path: str, body: Json | None, silence: float, stop: Stop
-    ) -> Iterator[urllib3.BaseHTTPResponse]:
+    ) -> Iterator[Response]:
         """A response whose status is good. Whatever fails, also while the block reads, becomes a ProviderError."""
         url = url_for(self.base_url, dialect, self.api_version, path, str((body or {}).get("model")))
         headers = headers_for(dialect, self.api_key)
@@ -179,11 +178,10 @@ class Provider:
                     failure.retry_after = read_retry_after(response.headers)
                     raise failure
                 yield response
-        except (urllib3.exceptions.HTTPError, StreamError) as error:
+        except (TransportError, StreamError) as error:
             stop.check()
-            cause = str(error) if isinstance(error, StreamError) else transport.explain(error, silence)
-            failure = self.failure(f"{cause.rstrip('.')}.")
-            failure.hung_up = isinstance(error, urllib3.exceptions.ProtocolError | reading.HungUp)
+            failure = self.failure(f"{str(error).rstrip('.')}.")
+            failure.hung_up = isinstance(error, HungUp)
             if isinstance(error, ReportedError):
                 failure.add_details(error.body, None)
             raise failure from None

@@ -9,10 +9,9 @@ import math
 import time
 from typing import Any
 
-import urllib3
-
 from app.engine.json_data import storable, to_json
 from app.engine.providers.sse import StreamError
+from app.engine.providers.transport import Response
 from app.errors import FAULTY_REQUEST, PenstockError
 
 ADDRESS_HINT = "Check its address; most end in /v1."
@@ -60,25 +59,25 @@ class ReportedError(StreamError):
         self.body = body
 
 
-def read_refusal(response: urllib3.BaseHTTPResponse, is_listing: bool) -> tuple[str, Any]:
+def read_refusal(response: Response, is_listing: bool) -> tuple[str, Any]:
     """A sentence to follow the connection's name, and the body of the response."""
     text = response.read(65536).decode(errors="replace")
     try:
         body = json.loads(text)
     except (ValueError, RecursionError):
         body = "" if text.lstrip().startswith("<") else text.strip()[:300]
-    location = response.headers.get("Location")
+    location = response.headers.get("location")
     cause = f"it has moved to {location}" if location else error_text(body) or response.reason or ""
     hint = _HINTS.get(response.status, "") if is_listing or response.status != 404 else ""
     return f"answered {response.status}: {cause.rstrip('.')}. {hint}".strip(), body
 
 
-def read_retry_after(headers: urllib3.HTTPHeaderDict) -> float | None:
+def read_retry_after(headers: dict[str, str]) -> float | None:
     seconds = math.nan
     with contextlib.suppress(ValueError, OverflowError):
-        if milliseconds := headers.get("Retry-After-Ms"):
+        if milliseconds := headers.get("retry-after-ms"):
             seconds = float(milliseconds) / 1000
-        elif ":" in (value := headers.get("Retry-After", "")):
+        elif ":" in (value := headers.get("retry-after", "")):
             seconds = email.utils.parsedate_to_datetime(value).timestamp() - time.time()
         else:
             seconds = float(value)

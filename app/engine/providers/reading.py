@@ -2,27 +2,20 @@
 call it.
 """
 
-import contextlib
 import json
 from collections.abc import Iterator
 from typing import Any
 
-import urllib3
-
 from app.engine.providers.errors import ADDRESS_HINT
 from app.engine.providers.sse import MAX_FRAME_BYTES, FrameReader, StreamError
+from app.engine.providers.transport import Response
 
 
-class HungUp(StreamError):
-    def __init__(self) -> None:
-        super().__init__("hung up before the answer was complete")
+def is_event_stream(response: Response) -> bool:
+    return "event-stream" in response.headers.get("content-type", "")
 
 
-def is_event_stream(response: urllib3.BaseHTTPResponse) -> bool:
-    return "event-stream" in response.headers.get("Content-Type", "")
-
-
-def whole_json(response: urllib3.BaseHTTPResponse) -> Any:
+def whole_json(response: Response) -> Any:
     return parse(response.read(MAX_FRAME_BYTES))
 
 
@@ -34,16 +27,8 @@ def parse(data: bytes) -> Any:
         raise StreamError(f"sent {what} instead of JSON. {ADDRESS_HINT}") from None
 
 
-def events(response: urllib3.BaseHTTPResponse) -> Iterator[Any]:
+def events(response: Response) -> Iterator[Any]:
     reader = FrameReader()
-    while data := response.read1(65536):
+    while data := response.read_some():
         yield from reader.feed(data)
     yield from reader.finish()
-
-
-def drain(response: urllib3.BaseHTTPResponse) -> None:
-    """Read the end of the body so that the connection can be used again, but do not wait long for it."""
-    if sock := getattr(response.connection, "sock", None):
-        sock.settimeout(0.05)
-        with contextlib.suppress(urllib3.exceptions.HTTPError):
-            response.read(1024)

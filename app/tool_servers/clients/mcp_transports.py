@@ -13,7 +13,7 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from app.engine import threads
-from app.engine.providers.transport import CONNECT_SECONDS
+from app.engine.providers.transport.sockets import CONNECT_SECONDS
 from app.tool_servers.clients.connection import MAX_ANSWER_BYTES, TOO_LARGE
 from app.tool_servers.config import ServerConfig
 

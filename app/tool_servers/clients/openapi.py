@@ -3,8 +3,6 @@
 import re
 from urllib.parse import urljoin, urlsplit
 
-import urllib3
-
 from app.engine import threads
 from app.engine.json_data import Json
 from app.engine.pipeline.tools.results import ToolResult
@@ -76,16 +74,18 @@ def _send(name: str, request: _Request, seconds: float, stop: Stop, redirects: i
     try:
         with transport.exchange(*request, seconds, stop) as response:
             content = bytearray()
-            while piece := response.read1(65536):
+            while piece := response.read_some():
                 content += piece
                 if len(content) > MAX_ANSWER_BYTES:
                     raise ServerFailed(TOO_LARGE)
         following = _redirected(request, response)
-    except (urllib3.exceptions.HTTPError, ValueError) as error:
-        raise ServerFailed(transport.explain(error, seconds)) from None
+    except transport.TransportError as error:
+        raise ServerFailed(str(error)) from None
+    except ValueError as error:
+        raise ServerFailed(f"redirects to no address: {error}") from None
     if following and redirects:
         return _send(name, following, seconds, stop, redirects - 1)
-    status, content_type = f"{response.status} {response.reason}", response.headers.get("Content-Type", "")
+    status, content_type = f"{response.status} {response.reason}", response.headers.get("content-type", "")
     if response.status >= 300:
         return ToolResult(f"Error: The server answered {status}: {content.decode(errors='replace')}", failed=True)
     result = ToolResult(status)
@@ -96,10 +96,10 @@ def _send(name: str, request: _Request, seconds: float, stop: Stop, redirects: i
     return result
 
 
-def _redirected(request: _Request, response: urllib3.BaseHTTPResponse) -> _Request | None:
+def _redirected(request: _Request, response: transport.Response) -> _Request | None:
     """Only within the server, since the key goes along."""
     method, url, headers, body = request
-    if not (location := response.get_redirect_location()):
+    if not (location := response.redirect):
         return None
     if urlsplit(target := urljoin(url, location))[:2] != urlsplit(url)[:2]:
         raise ServerFailed(f"redirects to another server: {urlsplit(target).scheme}://{urlsplit(target).hostname}")

@@ -7,10 +7,9 @@ import importlib
 from collections.abc import Iterator
 from typing import Protocol, cast
 
-import urllib3
-
 from app.engine.json_data import Json
 from app.engine.providers.dialects import Dialect
+from app.engine.providers.transport import Response
 
 # Parameters of Chat Completions that the Responses API lacks.
 CHAT_ONLY = frozenset(
@@ -27,7 +26,7 @@ class Format(Protocol):
     def request(self, body: Json, dialect: Dialect, from_stored_chat: bool) -> Json:
         """The request in this format. It may change the top level of `body`, and nothing below."""
 
-    def frames(self, response: urllib3.BaseHTTPResponse) -> Iterator[Json]:
+    def frames(self, response: Response) -> Iterator[Json]:
         """The answer as OpenAI chunks, or as one whole completion."""
 
 

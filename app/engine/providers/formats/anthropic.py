@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-import urllib3
-
 from app.engine.json_data import Json
-from app.engine.providers import reading
 from app.engine.providers.errors import ReportedError
 from app.engine.providers.formats import translation
 from app.engine.providers.formats.anthropic_request import request
+from app.engine.providers.transport import HungUp, Response
 
 __all__ = ["PATH", "frames", "request"]
 
@@ -22,7 +20,7 @@ _FINISH_REASONS = {
 }
 
 
-def frames(response: urllib3.BaseHTTPResponse) -> Iterator[Json]:
+def frames(response: Response) -> Iterator[Json]:
     block: Json = {}
     usage: Json = {}
     calls, stop_reason = 0, ""
@@ -54,11 +52,11 @@ def frames(response: urllib3.BaseHTTPResponse) -> Iterator[Json]:
                 usage |= translation.without_none(event["usage"]) if isinstance(event.get("usage"), dict) else {}
             case {"type": "message_stop"}:
                 yield _last_chunk(stop_reason, usage)
-                reading.drain(response)
+                response.drain()
                 return
             case {"type": "error"}:
                 raise ReportedError(event)
-    raise reading.HungUp
+    raise HungUp
 
 
 def _last_chunk(stop_reason: str, usage: Json) -> Json:

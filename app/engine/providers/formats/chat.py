@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-import urllib3
-
 from app.engine.json_data import Json
 from app.engine.providers import reading
 from app.engine.providers.dialects import PROVIDER_DATA, Dialect
 from app.engine.providers.errors import ReportedError
 from app.engine.providers.sse import DONE
+from app.engine.providers.transport import HungUp, Response
 
 PATH = "/chat/completions"
 
@@ -27,7 +26,7 @@ def request(body: Json, dialect: Dialect, from_stored_chat: bool) -> Json:
     return body
 
 
-def frames(response: urllib3.BaseHTTPResponse) -> Iterator[Json]:
+def frames(response: Response) -> Iterator[Json]:
     if not reading.is_event_stream(response):
         whole = reading.whole_json(response)
         if not isinstance(whole, dict) or whole.get("error"):
@@ -37,7 +36,7 @@ def frames(response: urllib3.BaseHTTPResponse) -> Iterator[Json]:
     finished = False
     for frame in reading.events(response):
         if frame is DONE:
-            reading.drain(response)
+            response.drain()
             return
         if isinstance(frame, dict):
             if frame.get("error"):
@@ -47,4 +46,4 @@ def frames(response: urllib3.BaseHTTPResponse) -> Iterator[Json]:
                     finished = finished or (isinstance(choice, dict) and bool(choice.get("finish_reason")))
             yield frame
     if not finished:
-        raise reading.HungUp
+        raise HungUp

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import urllib3
-
 from app.engine.json_data import Json, new_label, to_json
 from app.engine.providers import reading
 from app.engine.providers.dialects import Dialect
 from app.engine.providers.errors import ReportedError
 from app.engine.providers.formats import translation
 from app.engine.providers.sse import MAX_FRAME_BYTES, StreamError
+from app.engine.providers.transport import HungUp, Response
 from app.errors import PenstockError
 
 PATH = "/api/chat"
@@ -42,7 +41,7 @@ def request(body: Json, dialect: Dialect, from_stored_chat: bool) -> Json:
     return translation.without_none(made | {"options": translation.without_none(options) or None})
 
 
-def frames(response: urllib3.BaseHTTPResponse) -> Iterator[Json]:
+def frames(response: Response) -> Iterator[Json]:
     calls = 0
     for line in _lines(response):
         if not isinstance(line, dict) or line.get("error"):
@@ -62,9 +61,9 @@ def frames(response: urllib3.BaseHTTPResponse) -> Iterator[Json]:
             reason = "length" if line.get("done_reason") == "length" else "tool_calls" if calls else "stop"
             counts = translation.count(line, "prompt_eval_count"), translation.count(line, "eval_count")
             yield translation.last_chunk(reason, *counts)
-            reading.drain(response)
+            response.drain()
             return
-    raise reading.HungUp
+    raise HungUp
 
 
 def _message(message: Json, tool_names: dict[str, str]) -> Json:
@@ -91,9 +90,9 @@ def _image(part: Json) -> str:
     return inline[1]
 
 
-def _lines(response: urllib3.BaseHTTPResponse) -> Iterator[Any]:
+def _lines(response: Response) -> Iterator[Any]:
     pending = bytearray()
-    while data := response.read1(65536):
+    while data := response.read_some():
         pending += data
         if b"\n" in data:
             *lines, pending = pending.split(b"\n")

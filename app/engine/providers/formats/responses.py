@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import urllib3
-
 from app.engine.json_data import Json
-from app.engine.providers import reading
 from app.engine.providers.dialects import Dialect
 from app.engine.providers.errors import ReportedError
 from app.engine.providers.formats import CHAT_ONLY, translation
+from app.engine.providers.transport import HungUp, Response
 
 PATH = "/responses"
 FEWEST_OUTPUT_TOKENS = 16
@@ -37,7 +35,7 @@ def request(body: Json, dialect: Dialect, from_stored_chat: bool) -> Json:
     return translation.without_none(made | body | {"stream": True})
 
 
-def frames(response: urllib3.BaseHTTPResponse) -> Iterator[Json]:
+def frames(response: Response) -> Iterator[Json]:
     calls = 0
     # The calls whose arguments have begun to arrive, by their place in the output.
     streamed: set[object] = set()
@@ -77,13 +75,13 @@ def frames(response: urllib3.BaseHTTPResponse) -> Iterator[Json]:
                 yield translation.provider_data_chunk({name: event["item"].get(name) for name in kept})
             case {"type": "response.completed" | "response.incomplete", "response": dict(whole)}:
                 yield _last_chunk(whole, has_calls=calls > 0)
-                reading.drain(response)
+                response.drain()
                 return
             case {"type": "response.failed", "response": {"error": error}}:
                 raise ReportedError({"error": error or "the response failed"})
             case {"type": "error"} | {"error": dict()}:
                 raise ReportedError(event)
-    raise reading.HungUp
+    raise HungUp
 
 
 def _input(messages: list[Json]) -> list[Json]:

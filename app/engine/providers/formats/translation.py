@@ -4,13 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-import urllib3
-
 from app.engine.json_data import Json, to_json
 from app.engine.providers import reading
 from app.engine.providers.dialects import PROVIDER_DATA
 from app.engine.providers.errors import ReportedError
 from app.engine.providers.sse import StreamError
+from app.engine.providers.transport import Response
 
 
 def parts_of(message: Json) -> list[Json]:
@@ -56,7 +55,7 @@ def provider_data(message: Json, *types: str) -> list[Json]:
     return [item for item in items if item["type"] in types]
 
 
-def typed_events(response: urllib3.BaseHTTPResponse) -> Iterator[Any]:
+def typed_events(response: Response) -> Iterator[Any]:
     """These formats are always asked for a stream: the pipeline gathers it for a client that wants none."""
     if reading.is_event_stream(response):
         return reading.events(response)
