@@ -6,11 +6,11 @@ import re
 import secrets
 import time
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
 from itsdangerous import BadSignature, URLSafeTimedSerializer
+from msgspec.structs import replace
 from pydantic import AfterValidator, BaseModel
 from sqlalchemy import Select, delete, func, select, update
 from sqlalchemy.exc import OperationalError

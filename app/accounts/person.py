@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from app.accounts.grants import Grants
 from app.accounts.tables import User
@@ -11,8 +12,7 @@ from app.engine.json_data import Json
 from app.errors import Forbidden
 
 
-@dataclass(frozen=True, eq=False)
-class Person:
+class Person(Struct, frozen=True, eq=False):
     """Somebody who is signed in, with the snapshot that was current when their request came."""
 
     id: str

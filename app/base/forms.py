@@ -14,7 +14,7 @@ from app.errors import InvalidFields
 M = TypeVar("M", bound=BaseModel)
 MAX_NAME_CHARS = 200
 MAX_PROMPT_CHARS = 100_000
-_TEXTS = TypeAdapter(list[str])
+_TEXTS = TypeAdapter(list[str], config={"defer_build": True})
 
 
 def _name(value: object) -> object:

@@ -1,21 +1,19 @@
 """The blinker signals through which a feature notifies higher features without importing them."""
 
-from dataclasses import dataclass, field
-
 from blinker import Signal
+from msgspec import Struct
 
 from app.engine.json_data import Json
 
 
-@dataclass(frozen=True)
-class Announcement:
+class Announcement(Struct, frozen=True):
     """A change that has been stored, under Open WebUI's name for it, such as `chat.created`."""
 
     name: str
     # The profile of the person who made the change.
     actor: Json | None = None
     subject_id: str | None = None
-    data: Json = field(default_factory=dict)
+    data: Json = {}
     # Left empty, it is the first part of the name.
     subject_type: str = ""
 

@@ -5,10 +5,11 @@ Each feature adds its own part, and reads it as `snapshot[ItsClass]`.
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import TypeVar, cast
 
 from blinker import Signal
+from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -18,8 +19,7 @@ from app.base.tables import Setting
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
-class Snapshot:
+class Snapshot(Struct, frozen=True, eq=False):
     revision: int
     # The site's settings, by key.
     site: dict[str, str]

@@ -2,8 +2,8 @@
 
 import time
 from collections import defaultdict
-from dataclasses import dataclass
 
+from msgspec import Struct
 from pydantic import BaseModel
 from sqlalchemy import CTE, bindparam, func, literal, or_, select, true, union_all
 from sqlalchemy.orm import Session, aliased
@@ -59,8 +59,7 @@ class ChatChanges(BaseModel, defer_build=True):
     archived: bool | None = None
 
 
-@dataclass
-class BranchPage:
+class BranchPage(Struct):
     """The end of a branch, and for each of its messages the ids of its versions."""
 
     messages: list[Message]

@@ -2,7 +2,7 @@
 valves.
 """
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from app.accounts import Person
 from app.engine.json_data import Json
@@ -10,8 +10,7 @@ from app.models import Absence, Catalog, Model, ModelOwners, ModelSetting, Saved
 from app.plugins import StoredPlugin, icon_of
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
     plugin: access.Toolkit
     on: bool
 
@@ -24,8 +23,7 @@ class Choice:
         return icon_of(self.plugin) if isinstance(self.plugin, StoredPlugin) else None
 
 
-@dataclass(frozen=True)
-class ComposerOptions:
+class ComposerOptions(Struct, frozen=True):
     filters: list[Choice]
     toolkits: list[Choice]
     # Plugins that have no switch here, but have user valves.
@@ -35,8 +33,7 @@ class ComposerOptions:
     switches: Json
 
 
-@dataclass(frozen=True)
-class ChosenModel:
+class ChosenModel(Struct, frozen=True):
     """The model that the message box is set to. It stays so while that model is missing."""
 
     id: str

@@ -6,10 +6,10 @@ import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
+from msgspec import Struct
 from pydantic import BaseModel, Field
 from sqlalchemy import Case, case, literal, select, update
 from sqlalchemy.exc import OperationalError
@@ -80,8 +80,7 @@ class Draft(Options):
         return models
 
 
-@dataclass
-class Exchange:
+class Exchange(Struct):
     chat: Chat
     question: Message
     reply: Message

@@ -4,8 +4,8 @@
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
+from msgspec.structs import replace
 from sqlalchemy import select
 
 from app.base.database.sessions import Database

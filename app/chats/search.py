@@ -1,8 +1,8 @@
 """Finding a person's chats by their titles, text and attachments."""
 
 import re
-from dataclasses import dataclass
 
+from msgspec import Struct
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -20,8 +20,7 @@ STEP = 40
 _MARKUP = re.compile(r"[*`|#>$]+|[-:]{2,}|\[[ x]\]")
 
 
-@dataclass
-class Hit:
+class Hit(Struct):
     chat_id: str
     title: str
     updated_at: float

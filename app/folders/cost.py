@@ -1,8 +1,8 @@
 """Adds up what the replies in a folder's chats have used and cost, for its owner."""
 
 import functools
-from dataclasses import dataclass
 
+from msgspec import Struct
 from sqlalchemy import select
 
 from app.base.database.sessions import Database
@@ -16,8 +16,7 @@ from app.models import Catalog
 from app.spending import cost_of, tokens_of
 
 
-@dataclass
-class FolderCost:
+class FolderCost(Struct):
     replies: int = 0
     tokens_read: int = 0
     tokens_written: int = 0

@@ -1,7 +1,8 @@
 """Lists the plugins that ship with Penstock and adds the two examples, for the gallery's routes."""
 
-from dataclasses import dataclass
 from importlib import resources
+
+from msgspec import Struct
 
 from app.accounts import Person
 from app.engine.runtime.loaded import Key
@@ -13,8 +14,7 @@ from app.plugins import PluginForm, Plugins
 EXAMPLES = ("echo", "reply_style")
 
 
-@dataclass
-class Entry:
+class Entry(Struct):
     key: Key
     type: str
     form: PluginForm

@@ -1,9 +1,10 @@
 """Gives a turn passages: from its knowledge bases, and from attachments that are too long to go whole."""
 
 import hashlib
-from dataclasses import dataclass
 from itertools import zip_longest
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from app.accounts import Person
 from app.engine.documents.workers import WorkerFailed, workers
@@ -15,8 +16,7 @@ from app.knowledge.search import Found, Search
 from app.settings import Settings
 
 
-@dataclass
-class KnowledgeSource:
+class KnowledgeSource(Struct):
     person: Person
     search: Search
     checks_access: bool
@@ -30,8 +30,7 @@ class KnowledgeSource:
         return _by_turns([self.search.find(self.person, base_ids, query, most) for query in queries], most)
 
 
-@dataclass
-class AttachmentSource:
+class AttachmentSource(Struct):
     settings: Settings
     name: str = "Attachments"
 

@@ -1,9 +1,9 @@
 """Adds files to a knowledge base, lists them and removes them. `indexing.py` makes them searchable."""
 
 import unicodedata
-from dataclasses import dataclass
 from typing import IO
 
+from msgspec import Struct
 from sqlalchemy import bindparam, delete, func, select
 
 from app.accounts import Person
@@ -23,8 +23,7 @@ _NAME = select(Document.name).where(_IS_IT)
 _OF_FILE = select(File.id, Document).outerjoin(Document, _IS_IT).where(File.id == bindparam("file_id"))
 
 
-@dataclass
-class Counts:
+class Counts(Struct):
     indexed: int = 0
     waiting: int = 0
     failed: int = 0

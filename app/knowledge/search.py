@@ -1,9 +1,9 @@
 """Searches knowledge bases, by words and by embeddings. Turns, tools, the API and a base's page all call it."""
 
-from dataclasses import dataclass
 from typing import cast
 from urllib.parse import quote
 
+from msgspec import Struct
 from sqlalchemy import select, tuple_
 
 from app.accounts import Person
@@ -18,8 +18,7 @@ from app.knowledge.word_search import find_by_words
 MOST_RESULTS = 100
 
 
-@dataclass
-class Found:
+class Found(Struct):
     text: str
     name: str
     place: Place

@@ -2,9 +2,9 @@
 
 import functools
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from pydantic import BaseModel, Field
 
 from app.accounts import Person
@@ -45,8 +45,7 @@ class _Read(BaseModel, defer_build=True):
 _TOOLS: dict[str, type[BaseModel]] = {"search_knowledge": _Search, "list_documents": _List, "read_document": _Read}
 
 
-@dataclass
-class KnowledgeTools:
+class KnowledgeTools(Struct):
     person: Person
     base_ids: list[str]
     search: Search

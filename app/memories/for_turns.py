@@ -1,8 +1,8 @@
 """Gives a turn the person's memories, and the tools that change them. The reply says what was used or changed."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from msgspec import Struct
 from pydantic import BaseModel, Field
 
 from app.engine.json_data import Json, storable
@@ -22,8 +22,7 @@ FOUND_A_CALL = 20
 Change = Literal["Added to", "Changed in", "Deleted from"]
 
 
-@dataclass
-class MemorySource:
+class MemorySource(Struct):
     memories: Memories
     user_id: str
     outbox: Outbox

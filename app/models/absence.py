@@ -1,7 +1,8 @@
 """Says why a model that no list has is missing. The catalog calls this, for errors and for the chat page."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from app.base.snapshot import Snapshot
 from app.engine.runtime.loaded import Key
@@ -13,8 +14,7 @@ from app.models.tables import ModelOwners
 from app.plugins import StoredPlugin, StoredPlugins
 
 
-@dataclass(frozen=True)
-class Absence:
+class Absence(Struct, frozen=True):
     # Only a model that is down comes back without an admin.
     cause: Literal["down", "deleted", "closed"]
     text: str

@@ -2,7 +2,8 @@
 
 import math
 from concurrent.futures import FIRST_COMPLETED, wait
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from app.accounts import Person
 from app.base.snapshot import Snapshot, Snapshots

@@ -2,7 +2,8 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from app.base.snapshot import Snapshot
 from app.engine.json_data import Json
@@ -17,8 +18,7 @@ from app.plugins import PluginHost, StoredPlugin, key_of
 Origin = Provider | StoredPlugin
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Struct, frozen=True):
     id: str
     listed_name: str
     upstream_id: str

@@ -7,7 +7,8 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from app.engine import threads
 from app.engine.json_data import Json
@@ -17,10 +18,9 @@ FRESH_SECONDS = 60
 RETRY_SECONDS = 2
 
 
-@dataclass
-class Listing:
+class Listing(Struct):
     fetching: Future[None]
-    entries: list[Json] = field(default_factory=list)
+    entries: list[Json] = []
     problem: str | None = None
     fetched_at: float | None = None
 

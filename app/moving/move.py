@@ -1,9 +1,9 @@
 """The state of one folder import, which each step is handed: the old folder, the report and the services."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from msgspec import Struct
 from sqlalchemy.orm import Session
 
 from app.base.database.sessions import Database
@@ -20,8 +20,7 @@ from app.settings import Settings
 R = TypeVar("R", bound=Base)
 
 
-@dataclass
-class Move:
+class Move(Struct):
     settings: Settings
     database: Database
     vault: Vault
@@ -35,9 +34,9 @@ class Move:
     advance: Callable[[], None]
     # For a site that ran with BYPASS_MODEL_ACCESS_CONTROL.
     everyone_sees_all_models: bool = False
-    reports: dict[str, Report] = field(default_factory=dict)
+    reports: dict[str, Report] = {}
     # For each old user who has an account here, its id. It differs where the address had an account already.
-    accounts: dict[str, str] = field(default_factory=dict)
+    accounts: dict[str, str] = {}
 
     def report(self, title: str) -> Report:
         return self.reports.setdefault(title, Report())

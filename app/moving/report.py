@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 
+from msgspec import Struct
 from pydantic import ValidationError
 from sqlalchemy.exc import DataError, IntegrityError
 
@@ -14,12 +14,11 @@ from app.errors import InvalidFields, PenstockError
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 
-@dataclass
-class Report:
+class Report(Struct):
     imported: int = 0
     # What was already there.
     skipped: int = 0
-    problems: list[str] = field(default_factory=list)
+    problems: list[str] = []
 
     def note(self, subject: str, problem: str) -> None:
         # Members choose the names in it, and an admin's terminal shows it.

@@ -3,11 +3,12 @@
 import ast
 import json
 import re
-from dataclasses import dataclass, field
 from importlib.util import decode_source
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
+
+from msgspec import Struct
 
 from app.engine.json_data import Json, storable
 from app.engine.providers.download import download
@@ -23,13 +24,12 @@ MAX_PLUGINS = 150
 _GITHUB_PAGE = re.compile(r"https?://(?:www\.)?github\.com/([^/]+/[^/]+)/(blob|raw|tree)/([^?#]+).*")
 
 
-@dataclass
-class ImportedPlugin:
+class ImportedPlugin(Struct):
     id: str
     name: str
     content: str
-    meta: Json = field(default_factory=dict)
-    valves: Json = field(default_factory=dict)
+    meta: Json = {}
+    valves: Json = {}
     # What Penstock's own exports add. None in Open WebUI's.
     penstock: Json | None = None
     problem: str = ""

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
 
 from filelock import FileLock
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from app.base.jobs import Jobs
 from app.base.snapshot import Snapshots
@@ -20,8 +21,7 @@ from app.plugins.tables import StoredPlugins
 from app.settings import Settings
 
 
-@dataclass
-class Progress:
+class Progress(Struct):
     id: str
     lines: list[str]
     # None until the install has ended.

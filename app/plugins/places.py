@@ -1,8 +1,9 @@
 """What an admin does about where a plugin runs: looks at it, moves it, restarts it. `pages/place.py` calls this."""
 
 import time
-from dataclasses import dataclass
 from typing import get_args
+
+from msgspec import Struct
 
 from app.base.database.sessions import Database
 from app.base.snapshot import Snapshots
@@ -19,8 +20,7 @@ from app.plugins.tables import Place, StoredPlugin, key_of
 from app.settings import Settings
 
 
-@dataclass
-class PlaceView:
+class PlaceView(Struct):
     decision: Decision
     # By place, why it cannot be chosen.
     closed: dict[Place, str]

@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from msgspec import Struct
 from werkzeug.datastructures import MultiDict
 
 from app.base.forms import merge_edit, shown_in
@@ -20,8 +20,7 @@ Control = Literal["text", "long", "number", "switch", "select", "multiselect", "
 _MISSING: Any = object()
 
 
-@dataclass
-class ValveField:
+class ValveField(Struct):
     name: str
     label: str
     control: Control
@@ -31,10 +30,10 @@ class ValveField:
     texts: list[str]
     default_text: str | None
     # By the text that stands for each in the form: its value and its label.
-    options: dict[str, tuple[Any, str]] = field(default_factory=dict)
+    options: dict[str, tuple[Any, str]] = {}
     problem: str = ""
     # What is stored, as texts. `texts` differs from it in a form that was refused.
-    stored_texts: list[str] = field(default_factory=list)
+    stored_texts: list[str] = []
     # It is optional and has a default, so an empty control means None and not that default.
     can_be_emptied: bool = False
     # For a secret, of which nothing else is shown.

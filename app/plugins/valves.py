@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
 from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -36,8 +37,7 @@ class ValveScope(NamedTuple):
     model_id: str = ""
 
 
-@dataclass
-class ValvesView:
+class ValvesView(Struct):
     schema: Json
     saved: Json
     # What counts in place of the schema's defaults.
@@ -45,7 +45,7 @@ class ValvesView:
     # Why a saved value is not in use, or a required one is missing.
     problems: dict[str, str]
     # Why a field's options could not be computed.
-    option_problems: dict[str, str] = field(default_factory=dict)
+    option_problems: dict[str, str] = {}
 
 
 class Valves:

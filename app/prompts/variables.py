@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 MOST_VARIABLES = 50
 
@@ -13,15 +14,14 @@ _PROPERTY = re.compile(r"""(\w+)(?:\s*=\s*("(?>(?:[^"\\]|\\.)*)"|\[[^\[\]]*+\]|[
 _KINDS = {"textarea", "select", "checkbox", "number", "date", "time", "datetime-local", "month", "email", "url", "tel"}
 
 
-@dataclass
-class Variable:
+class Variable(Struct):
     name: str
     kind: str = "text"
     label: str = ""
     default: str = ""
     placeholder: str = ""
     is_required: bool = False
-    options: list[str] = field(default_factory=list)
+    options: list[str] = []
 
 
 def variables_in(text: str) -> list[Variable]:

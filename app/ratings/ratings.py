@@ -2,9 +2,9 @@
 
 import time
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct, field
 from pydantic import BaseModel, Field
 from sqlalchemy import delete, select
 
@@ -23,15 +23,14 @@ class RatingForm(BaseModel, defer_build=True):
     comment: str = Field("", max_length=MAX_COMMENT_CHARS)
 
 
-@dataclass
-class Overview:
+class Overview(Struct):
     """Each counter has the number of good ratings under True, and of bad ones under False."""
 
     by_model: defaultdict[str, Counter[bool]] = field(default_factory=lambda: defaultdict(Counter))
     # By "kind:id" and version.
     by_plugin: defaultdict[tuple[str, str], Counter[bool]] = field(default_factory=lambda: defaultdict(Counter))
     # Each as the rating, its model's id, its plugins' versions and the person's name.
-    shown: list[Any] = field(default_factory=list)
+    shown: list[Any] = []
     has_more: bool = False
 
 

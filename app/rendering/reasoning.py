@@ -27,8 +27,8 @@ _GOES_ON = re.compile(
     r"| *(?:标签|タグ|태그|和|是(?!的)|与|と|は)"
 )
 # What stands before a tag in the middle of a sentence: a space, an opening mark, or a letter that needs no space.
-_LEADS_IN = re.compile(rf"""(?:[ “(<{LETTERS}]|(?<![^\s{LETTERS}(])[`"'*]+)\Z""")
-_LETTER = re.compile(f"[{LETTERS}]")
+# Large ranges of letters take milliseconds to compile, so that is left to their first use.
+_LEADS_IN = rf"""(?:[ “(<{LETTERS}]|(?<![^\s{LETTERS}(])[`"'*]+)\Z"""
 _ELLIPSIS = re.compile(r" ?(?:\.\.\.|…) ?")
 _SENTENCE_ENDS = tuple(".!?。！？")
 _SPACE = re.compile(r"\s*")
@@ -123,8 +123,8 @@ def _ends_untagged(text: str, closer: re.Match[str]) -> bool:
     return (
         _begins_line(text, closer.start())
         or before.rstrip(" ").endswith(_SENTENCE_ENDS)
-        or bool(_LETTER.match(before[-1]) and text.startswith("\n", closer.end()))
-        or not _LEADS_IN.search(before[-4:])
+        or bool(re.match(f"[{LETTERS}]", before[-1]) and text.startswith("\n", closer.end()))
+        or not re.search(_LEADS_IN, before[-4:])
     )
 
 

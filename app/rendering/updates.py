@@ -1,7 +1,8 @@
 """What `live.py` is told and gives back at each update. Importing this does not load the Markdown parser."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 # What is long is rendered again once it has grown by this factor.
 GROWTH = 1.25
@@ -11,8 +12,7 @@ GROWTH = 1.25
 Effort = Literal["eager", "due", "none", "unhurried"]
 
 
-@dataclass
-class Change:
+class Change(Struct):
     """Blocks that replace those from `first` on, if any, and then plain text to add."""
 
     first: int

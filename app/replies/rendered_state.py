@@ -1,8 +1,9 @@
 """What browsers have been shown of a reply, and the operations that bring them up to date."""
 
 import time
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from app.base.web.subpath import with_root
 from app.chats import Message, ReplyFragments, fragment_key, is_prose, numbered

@@ -3,8 +3,8 @@
 import logging
 import threading
 from collections import deque
-from dataclasses import replace
 
+from msgspec.structs import replace
 from sqlalchemy import exc
 
 from app.chats import Exchanges, MessageState

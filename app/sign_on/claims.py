@@ -1,7 +1,8 @@
 """Reads who somebody is from a provider's claims, and refuses those whom the settings keep out."""
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from app.accounts.tables import Role
 from app.accounts.team import PersonForm
@@ -11,8 +12,7 @@ from app.errors import Forbidden, InvalidFields
 from app.settings import Settings
 
 
-@dataclass(frozen=True)
-class Visitor:
+class Visitor(Struct, frozen=True):
     name: str
     email: str
     # None if the provider does not say.

@@ -1,8 +1,8 @@
 """Says which budgets hold for a person, and how much of each is spent."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from msgspec import Struct
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -14,8 +14,7 @@ from app.spending.usage import DAY
 WARNING_SHARE = 0.8
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Struct, frozen=True):
     budget: Budget
     spent: float
     ends: datetime

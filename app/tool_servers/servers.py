@@ -2,10 +2,10 @@
 
 import logging
 import time
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
+from msgspec import Struct
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -22,13 +22,12 @@ from app.tool_servers.config import ServerConfig
 from app.tool_servers.modes import forget_modes
 from app.tool_servers.tables import OAuthValue, StoredServer
 
-_ENTRIES = TypeAdapter(list[Any])
+_ENTRIES = TypeAdapter(list[Any], config={"defer_build": True})
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, eq=False)
-class ToolServer:
+class ToolServer(Struct, frozen=True, dict=True, eq=False):
     """It has the attributes of a stored toolkit that the composer and a model's page read."""
 
     id: str

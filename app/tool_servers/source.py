@@ -3,8 +3,9 @@
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from app.accounts import Person
 from app.engine.json_data import Json, storable
@@ -24,8 +25,7 @@ MAX_TOOLS_IN_A_TURN = 118
 MAX_STATUS_CHARS = 300
 
 
-@dataclass(eq=False)
-class ServerSource:
+class ServerSource(Struct, eq=False):
     client: ServerClient
     server: ToolServer
     person: Person

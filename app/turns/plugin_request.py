@@ -1,12 +1,12 @@
 """`__request__` and its `app`. Starlette is imported only when a plugin asks for one of them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
 from flask.globals import request_ctx
+from msgspec import Struct
 
 from app.base.snapshot import Snapshots
 from app.engine.json_data import Json
@@ -18,8 +18,7 @@ from app.turns.plugin_config import config_of
 _NOT_PASSED_ON = {"cookie", "authorization", "content-length", "x-csrftoken"}
 
 
-@dataclass(frozen=True)
-class ClientRequest:
+class ClientRequest(Struct, frozen=True):
     """The HTTP request that began a turn."""
 
     url: str = "http://localhost/"

@@ -3,7 +3,8 @@
 import functools
 import re
 import time
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from app.engine import threads
 from app.engine.json_data import Json
@@ -24,14 +25,13 @@ FOLLOW_UP_WORDS, FOLLOW_UP_CHARS = 3, 20
 _ADDRESS = re.compile(r"https?://(?:[^\s<>\"()]|\([^\s<>\"()]*\))+")
 
 
-@dataclass
-class WebSource:
+class WebSource(Struct):
     web: Web
     outbox: Outbox
     stop: Stop
     name: str = "Web search"
     # A request may be built again, and a search may cost money.
-    _found: list[Json] | None = field(default=None, init=False)
+    _found: list[Json] | None = None
 
     def takes(self, file: Json) -> bool:
         return file.get("type") == "web_search"

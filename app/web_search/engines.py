@@ -4,9 +4,10 @@ import html
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
+
+from msgspec import Struct
 
 from app.engine.json_data import storable
 from app.engine.providers import transport
@@ -21,8 +22,7 @@ MAX_ANSWER_BYTES = 4 * MEGABYTE
 MAX_QUERY_CHARS, MAX_QUERY_WORDS = 400, 50
 
 
-@dataclass
-class Result:
+class Result(Struct):
     link: str
     title: str
     snippet: str

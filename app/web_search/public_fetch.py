@@ -10,10 +10,10 @@ import socket
 import threading
 import time
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from urllib.parse import urljoin
 
 import urllib3
+from msgspec import Struct
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util import Url, parse_url
 
@@ -36,8 +36,7 @@ class NotFetched(PenstockError):
     """The message is a clause, such as “it is not a public address”."""
 
 
-@dataclass
-class Fetched:
+class Fetched(Struct):
     content: bytes
     content_type: str
 

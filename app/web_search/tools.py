@@ -1,7 +1,6 @@
 """The tools with which a model searches the web and reads a page."""
 
-from dataclasses import asdict
-
+from msgspec.structs import asdict
 from pydantic import BaseModel, Field
 
 from app.engine.json_data import Json

@@ -2,7 +2,8 @@
 
 import base64
 import logging
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from app.engine.concurrency_limit import ConcurrencyLimit
 from app.engine.documents.workers import workers
@@ -12,15 +13,13 @@ from app.errors import PenstockError
 from app.settings import Settings
 from app.web_search import engines
 from app.web_search.engines import ENGINES, Result
-from app.web_search.public_fetch import fetch
 
 MAX_PAGES_AT_ONCE = 32
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class Page:
+class Page(Struct):
     title: str
     text: str
 
@@ -41,6 +40,8 @@ class Web:
 
     def read(self, url: str, stop: Stop, query: str = "", most_chars: int = 0) -> Page:
         """With a query, at most `most_chars` of it."""
+        from app.web_search.public_fetch import fetch
+
         try:
             with self._limit.holding():
                 fetched = fetch(url.strip(), stop, allows_local=self.settings.enable_local_web_fetch)

@@ -1,6 +1,6 @@
 """Lists a model's filters in running order and changes their priorities, for the Filter order page."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from app.accounts import Person
 from app.base.snapshot import Snapshot, Snapshots
@@ -10,8 +10,7 @@ from app.models import SavedModels, access
 from app.plugins import PluginHost, StoredPlugin, Valves, ValveScope, key_of
 
 
-@dataclass
-class OrderedFilter:
+class OrderedFilter(Struct):
     plugin: StoredPlugin
     priority: float = 0
     has_priority: bool = False

@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
+from msgspec import Struct, field
 from sqlalchemy.orm import Session
 
 from app.engine.json_data import Json, storable
@@ -19,11 +19,10 @@ LOG_LINES = 200
 RATIO = 1.2
 
 
-@dataclass
-class HealthUpdate:
+class HealthUpdate(Struct):
     seconds: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     errors: Counter[str] = field(default_factory=Counter)
-    log: list[list[Any]] = field(default_factory=list)
+    log: list[list[Any]] = []
 
     def count(self, step: Step, trace: Trace) -> None:
         self.seconds[step.kind].append(step.own_seconds(trace.start + trace.seconds))
@@ -31,8 +30,7 @@ class HealthUpdate:
             self.errors[step.kind] += 1
 
 
-@dataclass
-class HookHealth:
+class HookHealth(Struct):
     name: str
     calls: int
     errors: int

@@ -5,8 +5,8 @@ import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from msgspec import Struct
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
@@ -31,8 +31,7 @@ plugin_log = logging.getLogger("plugins")
 LeftOut = Callable[[], dict[str, str]]
 
 
-@dataclass
-class _Batch:
+class _Batch(Struct):
     """What one transaction writes."""
 
     usage: list[UsageLine]

@@ -17,7 +17,7 @@ from app.workbench.trials import run_trial
 
 MAX_RESULT_CHARS = 200_000
 
-_FILE = TypeAdapter(list[Example])
+_FILE = TypeAdapter(list[Example], config={"defer_build": True})
 
 
 def replay(settings: Settings, trial: Trial) -> list[Example]:

@@ -202,7 +202,9 @@ def test_sigterm_lets_replies_finish_up_to_the_limit(start, first_admin, stack, 
     follower = endless.operations()
     next(follower)
     os.kill(server.pid, signal.SIGTERM)
-    assert ["done"] not in list(follower)
+    # The worker may end before the stream's last, empty chunk is out. A browser asks again either way.
+    with contextlib.suppress(httpx.RemoteProtocolError):
+        assert ["done"] not in follower
     until(lambda: has_ended(server.pid), 30)
     short.person = endless.person = admin.at(connector(stack, base_url=start().url))
     assert (short.text.endswith("w99"), "interrupted" in short.html) == (True, False)

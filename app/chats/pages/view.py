@@ -24,7 +24,7 @@ files = current(Files)
 catalog = current(Catalog)
 
 fragments = current(ReplyFragments)
-_SWITCHES = TypeAdapter(dict[str, bool])
+_SWITCHES = TypeAdapter(dict[str, bool], config={"defer_build": True})
 _TYPES = {
     "json": "application/json",
     "md": "text/markdown",

@@ -1,6 +1,6 @@
 """Web search and reading a page, for `open_webui`'s routers and built-in tools."""
 
-from dataclasses import asdict
+from msgspec.structs import asdict
 
 from app.compat.operations.context import current_run, service
 from app.engine.json_data import Json

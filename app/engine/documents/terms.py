@@ -14,7 +14,8 @@ _MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f]")
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean have no spaces to find a word by.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]++|[{_INDIC}]++)+)")
+# Compiled on first use, since that takes milliseconds.
+_WORD = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]++|[{_INDIC}]++)+)"
 
 
 def fold(words: str) -> str:
@@ -24,7 +25,7 @@ def fold(words: str) -> str:
 def terms_of(words: str, *, asking: bool = False) -> list[str]:
     """Words, and in unspaced scripts each pair of characters. The index also has those characters singly."""
     terms: list[str] = []
-    for run, word in _WORD.findall(fold(words[:INDEXED_CHARS])):
+    for run, word in re.findall(_WORD, fold(words[:INDEXED_CHARS])):
         pairs = list(map("".join, pairwise(run)))
         terms += [word] if word else pairs if asking and pairs else [*pairs, *run]
     return [term for term in dict.fromkeys(terms) if len(term) <= LONGEST_WORD]
@@ -40,7 +41,7 @@ def attachment_terms(files: list[tuple[str, str]]) -> list[str]:
 def ranked_terms(words: str) -> list[str]:
     """For ranking, so with repeats. A long word's first letters are a term too: a stem that suits most languages."""
     terms: list[str] = []
-    for run, word in _WORD.findall(fold(words)):
+    for run, word in re.findall(_WORD, fold(words)):
         if run:
             terms += [*map("".join, pairwise(run)), *run]
         elif len(word) >= STEM_LETTERS and (word.isalpha() or not any(map(str.isdigit, word))):

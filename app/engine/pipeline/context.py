@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from app.engine.json_data import Json
 from app.engine.pipeline.model.usage import Charge
@@ -18,8 +19,7 @@ from app.engine.stop import Stop
 from app.settings import Settings
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(Struct, frozen=True):
     """Where a model's requests go. Without a provider they go to the pipe that `upstream_id` begins with."""
 
     id: str
@@ -41,8 +41,7 @@ class Route:
         return self.provider.guard_ids if self.provider else ()
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(Struct, frozen=True):
     plugin: PluginLease
     holds_reply: bool
 

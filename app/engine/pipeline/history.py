@@ -1,8 +1,9 @@
 """A stored chat as a turn's messages. Inlets see its text; the model also gets its attachments and tool calls."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from app.engine.json_data import Json, plain_copy
 from app.engine.pipeline.chat_types import Message
@@ -13,15 +14,14 @@ from app.engine.pipeline.tools.messages import calls_as_context, calls_as_messag
 from app.rendering.reasoning import without_reasoning
 
 
-@dataclass
-class StoredMessage:
+class StoredMessage(Struct):
     id: str
     role: str
     text: str
     created_at: float
-    image_urls: list[str] = field(default_factory=list)
+    image_urls: list[str] = []
     # Its other files, as items of `__files__`.
-    files: list[Json] = field(default_factory=list)
+    files: list[Json] = []
     answer: Answer = field(default_factory=Answer)
 
     @property
@@ -30,16 +30,15 @@ class StoredMessage:
         return [part.data for part in self.answer.of_kind("tool") if part.data["message"] or "result" in part.data]
 
 
-@dataclass
-class History:
+class History(Struct):
     """One branch of a chat, oldest message first. It is empty for an API call, whose client sends the messages."""
 
-    messages: list[StoredMessage] = field(default_factory=list)
+    messages: list[StoredMessage] = []
     system_prompt: str = ""
     # For the reader, if something stored is not here.
     note: str = ""
     # The stored messages that `for_inlets` gave out.
-    _given: list[StoredMessage] = field(default_factory=list)
+    _given: list[StoredMessage] = []
 
     @property
     def files(self) -> list[Json]:

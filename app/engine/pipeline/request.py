@@ -1,7 +1,8 @@
 """What a turn is asked to do, and the metadata that its plugins share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from app.engine.json_data import Json, new_label, plain_copy
 from app.engine.pipeline.chat_types import Metadata
@@ -24,8 +25,7 @@ _OWN_PARAMS = {
 }
 
 
-@dataclass
-class TurnRequest:
+class TurnRequest(Struct):
     """`body` is the OpenAI request with Penstock's own keys, whose ids have been checked."""
 
     body: Json

@@ -1,8 +1,9 @@
 """One chat turn, in order. `app/turns/turns.py` makes one for the page, the API, plugins and trials alike."""
 
 import copy
-from dataclasses import replace
 from typing import cast
+
+from msgspec.structs import replace
 
 from app.engine.json_data import Json, new_label, plain_copy
 from app.engine.pipeline import title

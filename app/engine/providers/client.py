@@ -5,10 +5,12 @@ The catalog, the pipeline and the Test button call it.
 
 import contextlib
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from app.engine.json_data import Json, to_json
+from msgspec.structs import replace
+
+from app.engine.json_data import Json, to_json_bytes
 from app.engine.masking import masked
 from app.engine.providers import lessons, model_list, reading, retries, transport
 from app.engine.providers.dialects import DIALECTS, Dialect, WireFormat, dialect_of, in_format
@@ -168,7 +170,7 @@ class Provider:
         if self.headers:
             replaced = {name.lower() for name, _ in self.headers}
             headers = {name: v for name, v in headers.items() if name.lower() not in replaced} | dict(self.headers)
-        method, data = ("GET", None) if body is None else ("POST", to_json(body).encode())
+        method, data = ("GET", None) if body is None else ("POST", to_json_bytes(body))
         try:
             with transport.exchange(method, url, headers, data, silence, stop) as response:
                 if response.status >= 300:

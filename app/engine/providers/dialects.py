@@ -6,9 +6,11 @@ read.
 
 import functools
 import re
-from dataclasses import dataclass, field, replace
 from typing import Literal
 from urllib.parse import urlsplit
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 # The delta key for reasoning that only its maker can read. It holds JSON lines, so that deltas join as text does.
 PROVIDER_DATA = "provider_data"
@@ -23,8 +25,7 @@ WIRE_FORMATS: dict[WireFormat, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Struct, frozen=True):
     title: str
     # What the Connections page fills in, and a pattern for the `host:port` by which the provider is recognised.
     address: str = ""
@@ -40,7 +41,7 @@ class Dialect:
     # What a request with tools needs, on a model that does not reason and call tools through Chat Completions.
     tools_need: Literal["", "responses", "no reasoning"] = ""
 
-    renamed: dict[str, str] = field(default_factory=dict)
+    renamed: dict[str, str] = {}
     # Parameters and message fields that Penstock would add, but must not.
     refused: frozenset[str] = frozenset()
     # For the formats in which a request must name a limit.

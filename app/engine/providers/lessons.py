@@ -7,8 +7,9 @@ request has worked with it.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from app.engine.json_data import Json
 from app.engine.providers.dialects import TO_COMPLETION_TOKENS, TO_MAX_TOKENS, Dialect
@@ -33,8 +34,7 @@ _ADDITIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Lesson:
+class Lesson(Struct, frozen=True):
     changes: dict[str, Any]
     # False if the fault may lie with this one chat.
     is_kept: bool = True

@@ -2,8 +2,10 @@
 `client.py` calls it.
 """
 
-from dataclasses import dataclass, replace
 from urllib.parse import quote
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from app.engine.json_data import Json
 from app.engine.providers import formats, history
@@ -11,8 +13,7 @@ from app.engine.providers.dialects import Dialect
 from app.errors import PenstockError
 
 
-@dataclass(frozen=True)
-class WireRequest:
+class WireRequest(Struct, frozen=True):
     format: formats.Format
     body: Json
 

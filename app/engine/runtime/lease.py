@@ -8,8 +8,9 @@ import logging
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from app.engine.masking import masked
 from app.engine.runtime.errors import MAX_MESSAGE_CHARS, PluginError, ProcessEnded, describe, line_in
@@ -32,13 +33,12 @@ class TraceRecorder(Protocol):
     def problem(self, plugin: "PluginLease", message: str, cause: BaseException | None = None) -> str: ...
 
 
-@dataclass(eq=False)
-class PluginLease:
+class PluginLease(Struct, eq=False):
     live: LoadedPlugin
     name: str
     own_thread: bool = False
     valves: SavedValves | None = None
-    secrets: list[str] = field(default_factory=list)
+    secrets: list[str] = []
     report: Callable[[str], None] | None = None
     trace: TraceRecorder | None = None
 
@@ -68,8 +68,8 @@ class PluginLease:
             return Hook(self, name, function, True, signature.payload)
         on_loop = self.loop_bound or (signature.is_async and not self.live.rule.is_plain(signature.function))
         if signature.is_async and not on_loop:
-            return Hook(self, name, functools.partial(_without_loop, function), payload=signature.payload)
-        return Hook(self, name, function, on_loop, signature.payload)
+            function = functools.partial(_without_loop, function)
+        return Hook(self, name, function, on_loop, signature.payload, signature.is_payload_first)
 
     def task(self, name: str, function: Callable[[], Any]) -> "Hook":
         """Penstock's own code that runs some of the plugin's, such as a validator."""
@@ -94,15 +94,17 @@ class PluginLease:
         return error
 
 
-@dataclass(slots=True)
-class Hook:
+class Hook(Struct):
     plugin: PluginLease
     name: str
     function: Callable[..., Any]
     on_loop: bool = False
     payload: str | None = None
+    is_payload_first: bool = False
 
     def run(self, payload: object = None) -> Any:
+        if self.is_payload_first:
+            return self.function(payload)
         return self.function(**{self.payload: payload}) if self.payload else self.function()
 
     def refuse_if_stuck(self) -> None:
@@ -121,8 +123,8 @@ class Hook:
         return self.plugin.problem(f"{self.plugin.title} ({self.name}) gave no answer for {limit:g} s.", line)
 
 
-def _without_loop(function: Callable[..., Any], **arguments: object) -> Any:
+def _without_loop(function: Callable[..., Any], /, *payload: object, **arguments: object) -> Any:
     try:
-        function(**arguments).send(None)
+        function(*payload, **arguments).send(None)
     except StopIteration as finished:
         return finished.value

@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 RESERVED = frozenset(
     f"__{name}__"
@@ -23,13 +24,14 @@ HOOKS = {
 _PAYLOAD = {"stream": "event", "event": "event", "pipes": None}
 
 
-@dataclass(frozen=True, slots=True)
-class Signature:
+class Signature(Struct, frozen=True):
     function: Callable[..., Any]
     payload: str | None
     reserved: tuple[str, ...]
     unfilled: tuple[str, ...]
     is_async: bool
+    # If so, it can be passed by position, which is quicker. A decorator's wrapper may look for it by name.
+    is_payload_first: bool = False
 
     @classmethod
     def of(cls, function: Callable[..., Any], hook: str = "") -> "Signature":
@@ -47,7 +49,14 @@ class Signature:
             reserved,
             tuple(p.name for p in named if p.default is p.empty and p.name != payload and p.name not in known),
             is_async,
+            inspect.ismethod(function) and _second_parameter(function.__func__) == (payload or ""),
         )
+
+
+def _second_parameter(function: object) -> str | None:
+    if inspect.isfunction(function) and function.__code__.co_argcount > 1:
+        return function.__code__.co_varnames[1]
+    return None
 
 
 def find_hooks(instance: object, plugin_type: str) -> dict[str, Signature]:

@@ -6,9 +6,9 @@ import sys
 import typing
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any
 
+from msgspec import Struct
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
@@ -31,8 +31,7 @@ class AttributeDict(dict[str, Any]):
             raise AttributeError(name) from None
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(Struct, frozen=True):
     adapter: TypeAdapter[Any]
     info: FieldInfo
 
@@ -43,8 +42,7 @@ class Parameter:
             return value
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(Struct, frozen=True):
     signature: Signature
     spec: Json
     parameters: dict[str, Parameter]

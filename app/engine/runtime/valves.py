@@ -8,14 +8,14 @@ import json
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, TypeVar, cast, get_args, get_origin
 
+from msgspec import Struct
 from pydantic import BaseModel, SecretStr, ValidationError
 from pydantic.fields import FieldInfo
 
-from app.engine.json_data import Json, to_json
+from app.engine.json_data import Json, from_json, to_json
 from app.errors import InvalidFields, PenstockError
 
 _SECRET_NAME = re.compile(r"(key|token|secret|password)$", re.I)
@@ -37,18 +37,17 @@ def runs_beside_model(function: F) -> F:
     return cast(F, run)
 
 
-@dataclass(frozen=True)
-class SavedValves:
+class SavedValves(Struct, frozen=True):
     model: type[BaseModel]
     usable: str = "{}"
-    initial: Json = field(default_factory=dict)
-    problems: dict[str, str] = field(default_factory=dict)
+    initial: Json = {}
+    problems: dict[str, str] = {}
     checked: BaseModel | None = None
     # Where the plugin's own process has found them already.
     secrets: list[str] | None = None
 
     def values(self) -> Json:
-        return dict(json.loads(self.usable))
+        return dict(from_json(self.usable))
 
     def build(self) -> BaseModel:
         """A new instance that shares nothing with any other."""
@@ -69,9 +68,9 @@ def resolve(model: type[BaseModel], saved: Json, initial: Json | None = None) ->
     initial, values = initial or {}, _given(model, saved)
     problems: dict[str, str] = {}
     while True:
-        usable = to_json(values)
+        usable = to_json(values) if values else "{}"
         try:
-            return SavedValves(model, usable, initial, problems, model(**(initial | json.loads(usable))))
+            return SavedValves(model, usable, initial, problems, model(**(initial | from_json(usable))))
         except ValidationError as error:
             found = InvalidFields.of(error).problems
         if "" in found:

@@ -4,7 +4,9 @@ import json
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from app.accounts import Person
 from app.base.snapshot import Snapshot
@@ -33,8 +35,7 @@ _OPEN_WEBUI_DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 Guard = Callable[[Person, Provider, str, list[str]], list[str]]
 
 
-@dataclass(frozen=True)
-class Embedder:
+class Embedder(Struct, frozen=True):
     model: str
     # None for a model on this machine.
     provider: Provider | None = None

@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
+from msgspec import Struct
 from sqlalchemy import delete, func, insert, select
 
 from app.accounts import Accounts, Person
@@ -24,8 +24,7 @@ BATCH = 32
 RETRY_SECONDS = 30
 
 
-@dataclass
-class Progress:
+class Progress(Struct):
     done: int
     total: int
     # Why it has paused.

@@ -8,8 +8,8 @@ import heapq
 import logging
 import threading
 import time
-from dataclasses import dataclass, field
 
+from msgspec import Struct
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -30,12 +30,11 @@ PAUSE_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class _Signs:
+class _Signs(Struct):
     """Of one base, by passage in rising order."""
 
-    passages: list[int] = field(default_factory=list)
-    signs: list[int] = field(default_factory=list)
+    passages: list[int] = []
+    signs: list[int] = []
 
 
 class EmbeddingSearch:

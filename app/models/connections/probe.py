@@ -4,8 +4,9 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from app.engine.json_data import Json
 from app.engine.providers.client import Provider
@@ -29,17 +30,15 @@ _WEATHER = {
 }
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     kind: Literal["success", "warning", "error"]
     text: str
 
 
-@dataclass
-class Report:
+class Report(Struct):
     findings: list[Finding]
     # The models that could be tested, and the one that was.
-    model_ids: list[str] = field(default_factory=list)
+    model_ids: list[str] = []
     model_id: str = ""
 
 
@@ -100,10 +99,9 @@ def _image(provider: Provider, model_id: str) -> Finding:
     return Finding("warning", "It took an image of a red square, but did not name the colour.")
 
 
-@dataclass
-class _Answer:
+class _Answer(Struct):
     text: str = ""
-    called: list[object] = field(default_factory=list)
+    called: list[object] = []
     is_streamed: bool = False
 
 

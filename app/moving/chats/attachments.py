@@ -5,8 +5,9 @@ import binascii
 import hashlib
 import mimetypes
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from app.engine.json_data import Json, storable
 from app.files import Files, image_type
@@ -14,8 +15,7 @@ from app.moving.reading.fields import derived_id
 from app.moving.reading.old_chat import OldMessage
 
 
-@dataclass
-class Attachments:
+class Attachments(Struct):
     owner_id: str
     owned: set[str]
     # Where to keep what a chat holds inline. Without it, that is left out.

@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from msgspec import Struct
 from sqlalchemy import delete, update
 
 from app.base.database.sessions import Database
@@ -17,8 +17,7 @@ from app.moving.reading.old_chat import OldChat, OldMessage
 BATCH = 25
 
 
-@dataclass
-class ChatRows:
+class ChatRows(Struct):
     chat: Chat
     messages: list[Message]
     problems: list[str]

@@ -1,9 +1,8 @@
 """The routes of the valves form: an admin's on the plugin's page, and a person's own in the chat."""
 
-from dataclasses import replace
-
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
+from msgspec.structs import replace
 
 from app.accounts import me
 from app.base.wiring import current

@@ -7,8 +7,9 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from app.engine import threads
 from app.engine.json_data import Json
@@ -47,8 +48,7 @@ class SignInNeeded(ServerFailed):
         self.challenge = challenge
 
 
-@dataclass(eq=False)
-class Listener:
+class Listener(Struct, eq=False):
     """Whoever waits for a call."""
 
     stop: Stop

@@ -9,7 +9,6 @@ import ssl
 from collections.abc import Awaitable, Callable
 from concurrent.futures import CancelledError, Future
 from contextvars import ContextVar
-from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -19,6 +18,7 @@ import mcp_types as types
 from mcp import Client
 from mcp.client.oauth import AuthorizationRequiredError
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from msgspec import Struct
 from pydantic import ValidationError
 
 from app.engine import threads
@@ -50,8 +50,7 @@ IDLE_CHECK_SECONDS = 60
 MAX_OPEN_QUESTIONS = 8
 
 
-@dataclass
-class _Request:
+class _Request(Struct):
     """What the SDK's callbacks need to know of the request that they belong to."""
 
     listener: Listener | None = None

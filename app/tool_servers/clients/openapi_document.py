@@ -2,9 +2,10 @@
 
 import json
 import re
-from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlencode
+
+from msgspec import Struct
 
 from app.engine.json_data import Json
 from app.errors import PenstockError
@@ -18,12 +19,11 @@ _METHODS = ("get", "post", "put", "patch", "delete")
 _FORM = "application/x-www-form-urlencoded"
 
 
-@dataclass
-class Operation:
+class Operation(Struct):
     method: str
     path: str
     # By argument name, each as the document describes it.
-    parameters: dict[str, Json] = field(default_factory=dict)
+    parameters: dict[str, Json] = {}
     body_type: str = ""
     # The argument that is the whole body. If empty, the body's properties are arguments.
     body_argument: str = ""

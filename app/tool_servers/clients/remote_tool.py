@@ -1,7 +1,8 @@
 """One tool of a server, with a name and a schema that providers accept."""
 
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from app.engine.json_data import Json, to_json
 from app.engine.pipeline.tools.names import acceptable_name
@@ -10,14 +11,13 @@ from app.tool_servers.clients.schemas import BrokenSchema, converted, described,
 MAX_SCHEMA_CHARS = 100_000
 
 
-@dataclass
-class RemoteTool:
+class RemoteTool(Struct):
     # The server's own.
     name: str
     description: str = ""
-    parameters: Json = field(default_factory=dict)
+    parameters: Json = {}
     # By the name that the model is told, each argument's own.
-    argument_names: dict[str, str] = field(default_factory=dict)
+    argument_names: dict[str, str] = {}
     asks_first: bool = False
     # Why it cannot be offered.
     problem: str = ""

@@ -1,9 +1,8 @@
 """The reserved arguments, such as `__user__`, each made when a handler first names it."""
 
-import copy
 from typing import Any
 
-from app.engine.json_data import Json
+from app.engine.json_data import Json, plain_copy
 from app.engine.pipeline.chat_types import Metadata
 from app.engine.pipeline.context import TurnContext
 from app.engine.pipeline.hooks.emitter import Emitter
@@ -67,7 +66,7 @@ class Arguments:
 
     def _user(self, plugin: PluginLease, caller: Caller) -> Json:
         if plugin not in self._users:
-            user = {key: copy.deepcopy(v) if isinstance(v, dict) else v for key, v in self._context.user.items()}
+            user: Json = plain_copy(self._context.user)
             if model := plugin.live.user_valves_model:
                 stored = self._context.user_valves(plugin)
                 saved = caller.call(plugin.task("UserValves", lambda: valves.resolve(model, stored)))

@@ -1,9 +1,10 @@
 """`__event_emitter__` and `__event_call__` for one plugin."""
 
-import dataclasses
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, cast
+
+from msgspec.structs import replace
 
 from app.engine.json_data import Json
 from app.engine.pipeline.hooks.emitted import read_event
@@ -33,7 +34,7 @@ class Emitter:
     async def call(self, event: object) -> Any:
         match self._read(event):
             case [events.Question() as question] if not (self._stop and self._stop.is_set):
-                return await self._outbox.ask(dataclasses.replace(question, asker=self._plugin.name))
+                return await self._outbox.ask(replace(question, asker=self._plugin.name))
             case [events.Question()]:
                 return False
             case others:

@@ -4,19 +4,19 @@ calls.
 
 import json
 import uuid
-from dataclasses import dataclass, field
 from typing import Any, cast
+
+from msgspec import Struct
 
 from app.engine.json_data import Json, to_json
 from app.engine.pipeline.chat_types import Delta, Message
 
 
-@dataclass
-class _Call:
+class _Call(Struct):
     id: str = ""
     name: str = ""
-    arguments: list[str] = field(default_factory=list)
-    extras: Json = field(default_factory=dict)
+    arguments: list[str] = []
+    extras: Json = {}
     # A custom tool's input is free text, which is gathered in `arguments`.
     is_custom: bool = False
     # The id in its first piece, which is all that a client that streams is told.

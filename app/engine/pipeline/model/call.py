@@ -1,10 +1,11 @@
 """One call to a provider or a pipe: sends the request, and yields the answer as chunks."""
 
-import dataclasses
 import functools
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any
+
+from msgspec import Struct
 
 from app.engine.json_data import Json
 from app.engine.pipeline import title
@@ -36,8 +37,7 @@ OWN_KEYS = frozenset(
 )
 
 
-@dataclasses.dataclass
-class ModelCall:
+class ModelCall(Struct):
     run: Run
     route: Route
     caller: Caller

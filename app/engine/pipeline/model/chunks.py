@@ -4,8 +4,9 @@ chunks.
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, cast
+
+from msgspec import Struct
 
 from app.engine.json_data import Json, new_label, to_json
 from app.engine.pipeline.chat_types import Choice, Chunk, Delta
@@ -20,8 +21,7 @@ _RESPONSE_DELTAS = {
 }
 
 
-@dataclass
-class InlineEvent:
+class InlineEvent(Struct):
     """A plugin-style event that came inside the stream."""
 
     event: object

@@ -1,8 +1,9 @@
 """Reads one response of a model: its chunks pass the stream hooks and go out, and its tool calls are collected."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import cast
+
+from msgspec import Struct, field
 
 from app.engine import switch_interval
 from app.engine.json_data import Json
@@ -16,13 +17,12 @@ from app.engine.pipeline.output import events
 _PUBLIC_FIELDS = frozenset({"role", "content", "tool_calls", "images", "annotations"})
 
 
-@dataclass
-class ModelResponse:
+class ModelResponse(Struct):
     message: Message = field(default_factory=Message)
     finish_reason: str = "stop"
-    usage: Json = field(default_factory=dict)
+    usage: Json = {}
     # The results of calls that a pipe has run itself, by call id.
-    results: dict[str, str] = field(default_factory=dict)
+    results: dict[str, str] = {}
 
     @property
     def calls(self) -> list[ToolCall]:

@@ -1,7 +1,8 @@
 """Reads and adds up the token counts that providers and pipes report."""
 
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from app.engine.json_data import Json
 from app.engine.providers.client import Provider
@@ -9,8 +10,7 @@ from app.engine.providers.client import Provider
 _NAMES = (("prompt_tokens", "input_tokens", "prompt_eval_count"), ("completion_tokens", "output_tokens", "eval_count"))
 
 
-@dataclass(slots=True, eq=False)
-class Charge:
+class Charge(Struct, eq=False):
     """One call to a model, as far as it decides the cost. `app/spending` gives it a price."""
 
     model_id: str
@@ -19,7 +19,7 @@ class Charge:
     provider: Provider | None
     request: Json
     # As the model reported it. Without that, tokens are estimated from the request and `output_chars`.
-    usage: Json = field(default_factory=dict)
+    usage: Json = {}
     output_chars: int = 0
     # Set for a call that failed before its first word, and for a pipe that only passed on what other calls cost.
     is_free: bool = False

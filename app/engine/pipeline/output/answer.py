@@ -2,8 +2,10 @@
 errors and usage.
 """
 
-from dataclasses import dataclass, field, fields, replace
 from typing import Literal
+
+from msgspec import Struct, field
+from msgspec.structs import asdict, replace
 
 from app.engine.json_data import Json, storable
 from app.engine.pipeline.chat_types import Message
@@ -16,12 +18,11 @@ _TOO_MANY_SOURCES = f"Only the first {KEPT_SOURCES:,} sources are kept."
 PartKind = Literal["text", "reasoning", "tool", "embed"]
 
 
-@dataclass(eq=False)
-class Part:
+class Part(Struct, eq=False):
     id: int
     kind: PartKind
-    pieces: list[str] = field(default_factory=list)
-    data: Json = field(default_factory=dict)
+    pieces: list[str] = []
+    data: Json = {}
     draft: bool = False
 
     @property
@@ -29,21 +30,20 @@ class Part:
         return storable("".join(self.pieces))
 
 
-@dataclass
-class Answer:
-    parts: list[Part] = field(default_factory=list)
-    statuses: list[Json] = field(default_factory=list)
-    sources: list[Json] = field(default_factory=list)
-    files: list[Json] = field(default_factory=list)
-    follow_ups: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    usage: Json = field(default_factory=dict)
+class Answer(Struct):
+    parts: list[Part] = []
+    statuses: list[Json] = []
+    sources: list[Json] = []
+    files: list[Json] = []
+    follow_ups: list[str] = []
+    errors: list[str] = []
+    notes: list[str] = []
+    usage: Json = {}
     finish_reason: str = "stop"
     # What the model may want back with this answer, such as signed reasoning.
     private_fields: Message = field(default_factory=Message)
     # If a fallback answered: its `name`, the `failed_name` of the first model, and the `cause`.
-    fallback: dict[str, str] = field(default_factory=dict)
+    fallback: dict[str, str] = {}
     last_part_id: int = 0
 
     @property
@@ -121,7 +121,7 @@ class Answer:
         return replace(self, parts=parts, sources=self.sources[:], errors=self.errors[:])
 
     def to_json(self) -> Json:
-        values = {item.name: getattr(self, item.name) for item in fields(self)}
+        values = asdict(self)
         parts = [{"id": part.id, "kind": part.kind, "text": part.text, "data": part.data} for part in self.parts]
         return {name: list(v) if isinstance(v, list) else v for name, v in (values | {"parts": parts}).items() if v}
 

@@ -1,19 +1,15 @@
 """The events that carry a whole answer. Every turn and every action ends with Refused or Done."""
 
-from dataclasses import dataclass
-
 from app.engine.pipeline.output.answer import Answer
 from app.engine.pipeline.output.events import Event
 from app.errors import PenstockError
 
 
-@dataclass(slots=True)
 class Done(Event):
     answer: Answer
     stopped: bool
 
 
-@dataclass(slots=True)
 class Refused(Event):
     """The message never reached a model, or the action failed. There is no error if the sender stopped it."""
 
@@ -21,7 +17,6 @@ class Refused(Event):
     error: PenstockError | None
 
 
-@dataclass(slots=True)
 class Released(Event):
     """After Done: a held reply that was stopped has passed its outlets after all."""
 

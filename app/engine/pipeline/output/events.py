@@ -5,16 +5,17 @@
 import uuid
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
+
+from msgspec import Struct, field
 
 from app.engine.json_data import Json
 from app.engine.pipeline.chat_types import Chunk, Message
 from app.errors import PenstockError
 
 
-class Event:
-    __slots__ = ()
+class Event(Struct):
+    pass
 
 
 class Sink(Protocol):
@@ -25,17 +26,14 @@ class Sink(Protocol):
     def put(self, event: Event) -> None: ...
 
 
-@dataclass(slots=True)
 class Accepted(Event):
     """The message has passed the filters and may join the history."""
 
 
-@dataclass(slots=True)
 class Failure(Event):
     error: PenstockError
 
 
-@dataclass(slots=True)
 class Streamed(Event):
     """An OpenAI chunk that has passed the stream hooks."""
 
@@ -44,7 +42,6 @@ class Streamed(Event):
     reasoning: str = ""
 
 
-@dataclass(slots=True)
 class Text(Event):
     """Text from outside the stream. A draft is a pipe's, and gives way to what that pipe returns."""
 
@@ -53,7 +50,6 @@ class Text(Event):
     draft: bool = False
 
 
-@dataclass(slots=True)
 class DraftsSettled(Event):
     """The pipe has ended or has given text. The outbox fills in the answer's text after this."""
 
@@ -61,7 +57,6 @@ class DraftsSettled(Event):
     text: str = ""
 
 
-@dataclass(slots=True)
 class Finish(Event):
     """The model has given its last response."""
 
@@ -69,7 +64,6 @@ class Finish(Event):
     private_fields: Message = field(default_factory=Message)
 
 
-@dataclass(slots=True)
 class FellBack(Event):
     """The model failed before its first word, and its fallback is asked."""
 
@@ -79,12 +73,10 @@ class FellBack(Event):
     cause: str
 
 
-@dataclass(slots=True)
 class Usage(Event):
     usage: Json
 
 
-@dataclass(slots=True)
 class ToolCalled(Event):
     """`message` is the assistant message that made a round's calls, as the provider wants it back."""
 
@@ -94,7 +86,6 @@ class ToolCalled(Event):
     message: Message | None = None
 
 
-@dataclass(slots=True)
 class ToolFinished(Event):
     id: str
     content: str
@@ -103,54 +94,45 @@ class ToolFinished(Event):
     reference: str = ""
 
 
-@dataclass(slots=True)
 class Note(Event):
     """Something that the reader should know, and that is no failure. It stays under the reply."""
 
     text: str
 
 
-@dataclass(slots=True)
 class Status(Event):
     data: Json
 
 
-@dataclass(slots=True)
 class Source(Event):
     data: Json
 
 
-@dataclass(slots=True)
 class Files(Event):
     files: list[Json]
     replace: bool = False
 
 
-@dataclass(slots=True)
 class Embeds(Event):
     embeds: list[str]
     replace: bool = False
 
 
-@dataclass(slots=True)
 class FollowUps(Event):
     texts: list[str]
 
 
-@dataclass(slots=True)
 class Title(Event):
     text: str
     # A suggestion only replaces the title that was made of the first words.
     is_suggestion: bool = False
 
 
-@dataclass(slots=True)
 class Notification(Event):
     level: str
     text: str
 
 
-@dataclass(slots=True)
 class Edited(Event):
     """A plugin changed another message of the chat."""
 
@@ -158,7 +140,6 @@ class Edited(Event):
     text: str
 
 
-@dataclass(slots=True)
 class Question(Event):
     """A dialog or a script for the browser. It is open until `answer` is done.
 

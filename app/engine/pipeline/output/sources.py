@@ -1,19 +1,19 @@
 """Numbers a reply's sources as readers see them: one number for each `metadata.source`."""
 
-from dataclasses import dataclass, field
 from itertools import zip_longest
+
+from msgspec import Struct
 
 from app.engine.json_data import Json, storable
 
 _LINKS = ("http://", "https://", "/knowledge/", "/api/v1/files/")
 
 
-@dataclass
-class NumberedSource:
+class NumberedSource(Struct):
     key: str
     name: str
     url: str
-    documents: list[str] = field(default_factory=list)
+    documents: list[str] = []
 
 
 def numbered(sources: list[Json]) -> list[NumberedSource]:

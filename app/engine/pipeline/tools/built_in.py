@@ -2,9 +2,9 @@
 
 import functools
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from pydantic import BaseModel, ValidationError
 
 from app.engine.json_data import Json, plain_copy
@@ -14,8 +14,7 @@ from app.engine.runtime.schema import tidy
 from app.errors import InvalidFields
 
 
-@dataclass(eq=False)
-class BuiltInTools:
+class BuiltInTools(Struct, eq=False):
     id: str
     # By name: the model of its arguments, whose docstring describes the tool, and the function that is given them.
     tools: dict[str, tuple[type[BaseModel], Callable[[Any, ToolContext], object]]]

@@ -1,20 +1,20 @@
 """What a tool or an action returned, as text for the model and as what the page shows."""
 
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from app.engine.json_data import Json, storable, to_json
 
 
-@dataclass
-class ToolResult:
+class ToolResult(Struct):
     text: str
     failed: bool = False
-    images: list[str] = field(default_factory=list)
+    images: list[str] = []
     # Downloads on the reply, each with `name` and `url`.
-    files: list[Json] = field(default_factory=list)
-    embeds: list[str] = field(default_factory=list)
-    sources: list[Json] = field(default_factory=list)
+    files: list[Json] = []
+    embeds: list[str] = []
+    sources: list[Json] = []
 
 
 def is_html_response(value: object) -> bool:

@@ -1,8 +1,9 @@
 """The interface of a kind of tool. `app/turns/tool_sources.py` says where a new kind is added."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from app.engine import threads
 from app.engine.json_data import Json
@@ -12,8 +13,7 @@ from app.engine.runtime.calls.caller import Caller
 from app.engine.runtime.lease import Hook, PluginLease
 
 
-@dataclass(frozen=True)
-class ToolContext:
+class ToolContext(Struct, frozen=True):
     """The turn that a tool is called in."""
 
     # Has the turn's Stop and time limit.

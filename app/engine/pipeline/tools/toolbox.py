@@ -7,8 +7,9 @@ import json
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from app.engine import threads
 from app.engine.json_data import Json, plain_copy
@@ -25,8 +26,7 @@ from app.errors import PenstockError
 MAX_PARALLEL_CALLS = 16
 
 
-@dataclass
-class _Tool:
+class _Tool(Struct):
     source: ToolSource
     spec: Json
     asks_first: bool

@@ -3,8 +3,9 @@
 import functools
 import inspect
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from app.engine import threads
 from app.engine.json_data import Json, plain_copy
@@ -15,8 +16,7 @@ from app.engine.runtime.calls.caller import Caller
 from app.engine.runtime.lease import Hook, PluginLease
 
 
-@dataclass
-class ToolkitSource:
+class ToolkitSource(Struct):
     plugin: PluginLease
 
     @property

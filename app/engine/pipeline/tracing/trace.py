@@ -5,10 +5,10 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from types import TracebackType
 
 import pydantic_core
+from msgspec import Struct
 
 from app.engine.json_data import Json, new_label, storable, to_json
 from app.engine.masking import masked
@@ -23,8 +23,7 @@ MAX_EXAMPLE_CHARS = 200_000
 log = logging.getLogger(__name__)
 
 
-@dataclass(slots=True)
-class Step:
+class Step(Struct):
     """As a context manager, it times its block."""
 
     kind: str
@@ -38,9 +37,9 @@ class Step:
     calls: int = 1
     before: str = ""
     after: str = ""
-    printed: list[str] = field(default_factory=list)
+    printed: list[str] = []
     # Each as its message and its traceback: first as anybody may read them, then whole if that is allowed.
-    problems: list[tuple[str, str, str, str]] = field(default_factory=list)
+    problems: list[tuple[str, str, str, str]] = []
 
     def __enter__(self) -> "Step":
         return self

@@ -37,7 +37,7 @@ class Caller:
             hook.refuse_if_stuck()
         if hook.on_loop or self._thread != threading.get_ident():
             return self.wait(self.start(hook, payload))
-        result = self.here(hook, hook.run, payload)
+        result = self.here(hook, hook.function if hook.is_payload_first else hook.run, payload)
         if type(result) is not dict and inspect.isawaitable(result):
             return self.wait(ThreadCall(hook).start(lambda: result, on_loop=True))
         return result

@@ -9,9 +9,10 @@ import threading
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import Struct
+from msgspec.structs import replace
 from packaging.version import Version
 
 from app.engine.runtime.packages.needs import Claims, Needs, is_open, requirement_of
@@ -30,8 +31,7 @@ class InstallTimeout(PenstockError):
     pass
 
 
-@dataclass
-class Installer:
+class Installer(Struct):
     """Use it under the store's lock. `claims` must keep their versions. `plans` belong to files that do not run yet."""
 
     store: PackageStore

@@ -5,9 +5,9 @@ import functools
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from packaging.utils import canonicalize_name
 
 from app.engine.runtime.packages.shipped import COMPANIONS, SHIPPED, package_for
@@ -30,13 +30,12 @@ _STANDARD = {canonicalize_name(name) for name in sys.stdlib_module_names} | {"op
 Claims = dict[str, list[str]]
 
 
-@dataclass
-class Needs:
+class Needs(Struct):
     """`declared` holds requirements and bare addresses. `imported` is the package for each undeclared module."""
 
-    declared: list[str] = field(default_factory=list)
-    imported: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    declared: list[str] = []
+    imported: dict[str, str] = {}
+    warnings: list[str] = []
 
     @property
     def entries(self) -> list[str]:

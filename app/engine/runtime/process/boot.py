@@ -7,8 +7,10 @@ import pkgutil
 import signal
 import site
 import sys
-from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from app.engine.runtime.process import confinement, linux
 
@@ -17,8 +19,7 @@ START_SCRIPT = str(Path(__file__).with_name("start.py"))
 DUMP_SIGNAL = signal.SIGUSR1
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(Struct, frozen=True):
     """The server's first message to a child."""
 
     # The name of the module that makes `open_webui` importable. Its `install_in_child` is called with the way to ask.
@@ -29,8 +30,8 @@ class Setup:
     temporary_folder: str
     source_file: str
     # Folders of packages, which count before and after Penstock's own.
-    packages_before: list[str] = field(default_factory=list)
-    packages_after: list[str] = field(default_factory=list)
+    packages_before: list[str] = []
+    packages_after: list[str] = []
     is_confined: bool = False
     # Marks the values in a message that are not plain JSON. It is random, so that nobody's text can pass for one.
     tag: str = ""

@@ -1,6 +1,5 @@
 """The server's side of one plugin process: sends it calls, and reads and checks all that it sends. `remote` owns it."""
 
-import dataclasses
 import functools
 import itertools
 import json
@@ -15,6 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, Protocol
+
+from msgspec.structs import asdict
 
 from app.engine import threads
 from app.engine.json_data import Json
@@ -79,7 +80,7 @@ class Connection:
         self._lock, self._ready, self._busy_until = threading.Lock(), ready, 0.0
         setup = setup_for(plugin.launch, plugin.path, self._temporary, self.tag)
         with suppress(OSError):
-            self._process.socket.sendall(json.dumps(dataclasses.asdict(setup)).encode() + b"\n")
+            self._process.socket.sendall(json.dumps(asdict(setup)).encode() + b"\n")
         threading.Thread(target=self._read, name=f"reader-{plugin.key.module_name}", daemon=True).start()
 
     def load(self, limit: float) -> Any:

@@ -5,9 +5,9 @@ A process is not trusted to describe itself in the right shape, so all of it is 
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from msgspec import Struct
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 from pydantic.fields import FieldInfo
 
@@ -73,14 +73,13 @@ class _Traits(BaseModel):
     valves_form: dict[Literal["schema", "initial"], Json] | None
 
 
-class _RemoteTool(Tool):
+class _RemoteTool(Tool, frozen=True):
     def arguments(self, sent: Json) -> Json:
         """The process converts them."""
         return {name: value for name, value in sent.items() if name in self.parameters}
 
 
-@dataclass(frozen=True)
-class _RemoteValves(SavedValves):
+class _RemoteValves(SavedValves, frozen=True):
     """`checked` is the JSON text from which the process builds the instance."""
 
     known_priority: float = 0
@@ -90,13 +89,12 @@ class _RemoteValves(SavedValves):
         return self.known_priority
 
 
-@dataclass(eq=False)
-class _RemoteModel:
+class _RemoteModel(Struct, eq=False):
     plugin: "RemotePlugin"
     name: str
     model_fields: dict[str, None]
     # Saves a round trip in each turn, for the person's own valves.
-    _resolved: dict[str, SavedValves] = field(default_factory=dict)
+    _resolved: dict[str, SavedValves] = {}
 
     def run_in_process(self, function: str, arguments: tuple[Any, ...]) -> Any:
         if function != "resolve":

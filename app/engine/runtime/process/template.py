@@ -14,10 +14,10 @@ import sys
 import time
 import traceback
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import NoReturn
 
 import psutil
+from msgspec import Struct
 
 from app.engine.runtime.process import boot, child, linux
 
@@ -29,8 +29,7 @@ OUTPUT_BYTES_A_TICK = 1 << 14
 STACK_DUMP_SECONDS = 0.05
 
 
-@dataclass
-class _Child:
+class _Child(Struct):
     process: psutil.Process
     status: socket.socket
     output: int

@@ -4,7 +4,8 @@ import difflib
 import io
 import re
 import tokenize
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 OPEN_WEBUI_VERSION = "0.12.4"
 
@@ -25,10 +26,9 @@ _REQUIREMENTS_ELSEWHERE = {
 }
 
 
-@dataclass(frozen=True)
-class Manifest:
-    values: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+class Manifest(Struct, frozen=True):
+    values: dict[str, str] = {}
+    warnings: list[str] = []
 
 
 def read_manifest(source: str) -> Manifest:

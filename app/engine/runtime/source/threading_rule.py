@@ -8,8 +8,9 @@ and `self.valves` counts as plain.
 import ast
 import builtins
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 # What these modules make belongs to one thread. Only the names below are known to leave nothing behind.
 _THREAD_BOUND_MODULES = {"asyncio", "anyio", "sqlite3"}
@@ -21,8 +22,7 @@ _HARMLESS_BUILTINS = vars(builtins).keys() - {"open", "__import__", "eval", "exe
 _NOT_PLAIN = (ast.Await, ast.AsyncFor, ast.AsyncWith, ast.Yield, ast.YieldFrom, ast.alias, ast.Global, ast.Nonlocal)
 
 
-@dataclass(frozen=True)
-class ThreadingRule:
+class ThreadingRule(Struct, frozen=True):
     filename: str
     # Why even plain methods stay on the loop, if they do.
     loop_reason: str | None
