@@ -4,17 +4,20 @@ import hashlib
 import mimetypes
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from app.accounts import Person
 from app.base.database.sessions import Database, after_commit
 from app.base.signals import Signals
 from app.base.tables import new_id
+from app.engine import threads
 from app.engine.documents.workers import WorkerFailed, workers
 from app.engine.json_data import Json, plain_copy, storable
 from app.engine.pipeline.messages import last_of, with_images
@@ -25,6 +28,7 @@ from app.settings import MEGABYTE, Settings
 
 MAX_FILES_A_MESSAGE = 50
 _FROM_READING = ("error", "places", "warning", "scanned_pages")
+_INSERT = insert(File)
 _OWN = select(File).filter_by(user_id=bindparam("owner_id")).where(File.id.in_(bindparam("ids")))
 
 # Gets a person's id, and gives the ids of their files that it uses, each with who would keep the file without them.
@@ -61,8 +65,8 @@ class Files:
             raise PenstockError(f"“{name}” is empty.")
         file_id, image = new_id(), image_type(content)
         meta = {"content_type": image or content_type, "size": len(content), "is_image": image is not None}
-        meta["sha256"], path = hashlib.sha256(content).hexdigest(), self.write(f"{file_id}_{name[-100:]}", content)
-        try:
+        meta["sha256"] = hashlib.sha256(content).hexdigest()
+        with self._writing(f"{file_id}_{name[-100:]}", content) as path:
             if not read_text:
                 data = {}
             elif image:
@@ -70,9 +74,6 @@ class Files:
                 meta["is_image"] = "error" not in data
             else:
                 data = text_data(name, path, self._settings.read_timeout)
-        except Busy:
-            path.unlink()
-            raise
         file = self.add(person.id, file_id, name, path, meta, data)
         facts = {"filename": name, "content_type": file.meta["content_type"]}
         self._signals.announce("file.uploaded", person.profile, file_id, facts)
@@ -87,26 +88,39 @@ class Files:
         return data
 
     def write(self, name: str, content: bytes) -> Path:
+        with self._writing(name, content) as path:
+            return path
+
+    @contextmanager
+    def _writing(self, name: str, content: bytes) -> Iterator[Path]:
+        """The block can read the file while that is on its way to the disk. If either fails, the file is removed."""
         path = self._settings.folder("uploads") / re.sub(r"[^\w.-]|^\.", "_", name, flags=re.A)
         try:
             with path.open("wb") as file:
                 file.write(content)
                 file.flush()
-                os.fsync(file.fileno())
+                on_disk = threads.submit(lambda: os.fsync(file.fileno()))
+                try:
+                    yield path
+                finally:
+                    on_disk.result()
         except OSError as error:
             path.unlink(missing_ok=True)
             raise Unavailable(f"The file could not be stored: {error.strerror}.") from None
-        return path
+        except Busy:
+            path.unlink()
+            raise
 
     def add(self, owner_id: str, file_id: str, name: str, path: Path, meta: Json, data: Json) -> File:
         """Record a file that is on the disk already."""
         content_type = meta.get("content_type") or mimetypes.guess_type(name)[0] or "application/octet-stream"
         meta = {"name": name} | plain_copy(meta) | {"content_type": content_type}
         path = path.relative_to(self._root) if path.is_relative_to(self._root) else path
-        file = File(id=file_id, user_id=owner_id, name=name, path=str(path), meta=meta, data=plain_copy(data))
+        row: Json = dict.fromkeys(("created_at", "updated_at"), time.time()) | {"id": file_id, "user_id": owner_id}
+        row |= {"name": name, "path": str(path), "meta": meta, "data": plain_copy(data)}
         with self._database.write() as session:
-            session.add(file)
-        return file
+            session.connection().execute(_INSERT, row)
+        return File(**row)
 
     def amend(self, file_id: str, *, data: Json | None = None, meta: Json | None = None) -> None:
         with self._database.write() as session:

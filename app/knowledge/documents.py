@@ -4,7 +4,7 @@ import unicodedata
 from typing import IO
 
 from msgspec import Struct
-from sqlalchemy import bindparam, delete, func, select
+from sqlalchemy import bindparam, delete, exists, func, select
 
 from app.accounts import Person
 from app.base.database.sessions import Database
@@ -13,14 +13,18 @@ from app.errors import NotFound, PenstockError
 from app.files import File, Files
 from app.knowledge.bases import files_to_release, stored_base
 from app.knowledge.indexing import Indexer
-from app.knowledge.tables import Document, Passage
+from app.knowledge.tables import Document, KnowledgeBase, Passage
 
 MAX_NAME_CHARS = 500
 
 _IS_IT = (Document.base_id == bindparam("base_id")) & (Document.file_id == bindparam("file_id"))
 _NAME = select(Document.name).where(_IS_IT)
-# No row if the file is gone, and no document if the base does not have it yet.
-_OF_FILE = select(File.id, Document).outerjoin(Document, _IS_IT).where(File.id == bindparam("file_id"))
+# No row if the file or the base is gone, and no document if the base does not have the file yet.
+_OF_FILE = (
+    select(File.id, Document)
+    .outerjoin(Document, _IS_IT)
+    .where(File.id == bindparam("file_id"), exists().where(KnowledgeBase.id == bindparam("base_id")))
+)
 
 
 class Counts(Struct):
@@ -70,8 +74,8 @@ class Documents:
         if not passages:
             raise PenstockError(problem)
         with self._database.write() as session:
-            stored_base(session, base_id)
             if (found := session.execute(_OF_FILE, ids).first()) is None:
+                stored_base(session, base_id)
                 raise NotFound("There is no such file.")
             document = found.Document or Document(name=name, **ids)
             self._indexer.store(session, document, passages, problem)

@@ -9,7 +9,7 @@ from sqlalchemy.exc import DatabaseError
 
 from app.base.database.sessions import Database, lock_for_writing
 from app.base.tables import Base
-from app.engine.json_data import to_strict_json
+from app.engine.json_data import from_json, to_strict_json
 from app.errors import PenstockError
 from app.settings import Settings, need_extra
 
@@ -30,6 +30,7 @@ def open_database(app: Flask, settings: Settings) -> Database:
         # Errors are logged, and parameters hold people's messages.
         "hide_parameters": True,
         "json_serializer": to_strict_json,
+        "json_deserializer": from_json,
     }
     extension = SQLAlchemy(app, metadata=Base.metadata)
     with app.app_context():

@@ -16,9 +16,9 @@ LONGEST_TABLE_HEAD = 500
 # Where a text may be cut, best first: at headings, paragraphs, rows or list items, sentences, lines and words.
 # semantic-text-splitter cuts nearly alike, but adds 18 MB to the install.
 _BOUNDARIES = [
-    re.compile(pattern, re.M)
+    re.compile(pattern)
     for pattern in (
-        *(rf"^(?=#{{{level}}} )" for level in range(1, 7)),
+        *(rf"\n(?=#{{{level}}} )" for level in range(1, 7)),
         r"\n[ \t\r]*\n",
         r"\n(?=\||[-*+] |\d{1,9}\. )",
         r"[.!?][\"')”»]?\s|[。！？।]",  # noqa: RUF001 - these are other scripts' own marks
@@ -48,7 +48,7 @@ def cut(name: str, text: str, places: list[Place]) -> list[CutPassage]:
             under = "" if piece.startswith("#") else heading
             terms = ranked_terms(f"{name.rpartition('.')[0] or name} {where.get('sheet', '')} {under} {piece}")
             passages.append({"text": piece, "place": where, "terms": " ".join(terms)})
-            heading = [heading, *_HEADING.findall(piece)][-1]
+            heading = [heading, *_HEADING.findall(piece)][-1] if "# " in piece else heading
     return passages
 
 
@@ -91,4 +91,4 @@ def _with_table_heads(pieces: Iterator[str]) -> Iterator[str]:
     for piece in pieces:
         goes_on = piece.startswith("|") and not _TABLE_HEAD.match(f"{piece}\n")
         yield head + piece if goes_on and len(head) <= LONGEST_TABLE_HEAD else piece
-        head = [head, *_TABLE_HEAD.findall(f"{piece}\n")][-1]
+        head = [head, *_TABLE_HEAD.findall(f"{piece}\n")][-1] if "|" in piece else head

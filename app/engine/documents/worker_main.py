@@ -5,6 +5,7 @@ import importlib
 import json
 import os
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
@@ -13,6 +14,8 @@ from typing import Any
 SCRIPT = __file__
 IDLE_SECONDS = 60
 MAX_MEMORY_MB = 1024
+# A call that is over this soon cannot have filled much memory.
+QUICK_SECONDS = 0.005
 
 
 def main(memory_mb: int, packages: list[str]) -> None:
@@ -31,7 +34,8 @@ def main(memory_mb: int, packages: list[str]) -> None:
                 return
             function, arguments, seconds = json.loads(line)
             faulthandler.dump_traceback_later(seconds, exit=True)
-            answer = _call(function, arguments, memory_mb) | {"is_spent": _peak_mb() > memory_mb / 4}
+            began, answer = time.monotonic(), _call(function, arguments, memory_mb)
+            answer["is_spent"] = time.monotonic() - began > QUICK_SECONDS and _peak_mb() > memory_mb / 4
             answers.write(json.dumps(answer).encode() + b"\n")
             answers.flush()
 

@@ -4,7 +4,6 @@ A stranger's file can then cost only itself, and reading it never holds the serv
 """
 
 import atexit
-import json
 import subprocess
 import sys
 import threading
@@ -14,6 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from app.engine.documents.worker_main import IDLE_SECONDS, MAX_MEMORY_MB, SCRIPT
+from app.engine.json_data import from_json, to_json_bytes
 from app.errors import Busy, PenstockError
 
 QUEUE_SECONDS = 120
@@ -61,7 +61,7 @@ class WorkerPool:
         assert worker.stdin and worker.stdout
         began, line = time.monotonic(), b""
         with suppress(OSError):
-            worker.stdin.write(json.dumps(request).encode() + b"\n")
+            worker.stdin.write(to_json_bytes(request) + b"\n")
             worker.stdin.flush()
             line = worker.stdout.readline()
         if not line.endswith(b"\n"):
@@ -69,7 +69,7 @@ class WorkerPool:
             if time.monotonic() - began >= seconds:
                 raise WorkerFailed(f"it took more than {seconds:g} s to read")
             raise WorkerFailed(f"reading it crashed, or took more than {self._memory_mb:,} MB of memory")
-        answer = json.loads(line)
+        answer = from_json(line)
         if answer["is_spent"]:
             _end(worker)
         else:
