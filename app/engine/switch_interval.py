@@ -14,6 +14,8 @@ from contextlib import contextmanager
 INTERVAL_FOR_EACH = 0.003
 LONGEST_INTERVAL = 0.05
 INTERVAL_BESIDE_LONG_WORK = 0.0002
+# With more, that interval grows quickly, since each of them asks.
+FEW_TURNS = 8
 
 _usual_interval = sys.getswitchinterval()
 _lock = threading.Lock()
@@ -25,7 +27,9 @@ def change(step: int, long_works: int = 0) -> None:
     with _lock:
         running_turns, _long_works = running_turns + step, _long_works + long_works
         interval = min(max(running_turns * INTERVAL_FOR_EACH, _usual_interval), LONGEST_INTERVAL)
-        sys.setswitchinterval(INTERVAL_BESIDE_LONG_WORK * max(running_turns / 8, 1) if _long_works else interval)
+        if _long_works:
+            interval = min(interval, INTERVAL_BESIDE_LONG_WORK * max(running_turns / FEW_TURNS, 1) ** 2)
+        sys.setswitchinterval(interval)
 
 
 def yield_if_alone() -> None:

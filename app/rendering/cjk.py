@@ -59,6 +59,10 @@ class Linkifier(LinkifyIt):  # type: ignore[misc]
             size *= 4
         return found
 
+    def pretest(self, text: str) -> bool:
+        """The library's own passes any text with a dot."""
+        return "@" in text or "//" in text or "www." in text.lower()
+
     def test(self, text: str) -> Any:
         return super().test(_CJK.sub(" ", text))
 

@@ -19,7 +19,7 @@ MAX_HEADER_BYTES = 256 << 10
 DRAIN_SECONDS = 0.05
 
 MANY_TURNS = 8
-PAUSES_A_SECOND = 800
+PAUSES_A_SECOND = 1600
 LONGEST_PAUSE_SECONDS = 0.2
 # Time to catch up after a pause, since TLS hands over one record at a time however many are waiting.
 TLS_AWAKE_SECONDS = 0.02
