@@ -115,6 +115,7 @@ def close_app(app: Flask) -> None:
     lookup(app, PluginHost).close()
     lookup(app, ConnectionPool).close()
     lookup(app, TurnRecorder).close()
+    lookup(app, Snapshots).close()
     lookup(app, Database).close()
     if serving := app.extensions.get("penstock.serving"):
         serving.release()

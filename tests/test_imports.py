@@ -16,10 +16,11 @@ def test_no_modules_import_each_other_in_a_circle():
     assert order.index("app.errors") < order.index("app.settings") < order.index("app.cli")
 
 
-def test_the_supervisor_stays_small_and_the_python_api_is_there():
+def test_a_start_imports_little_and_the_python_api_is_there():
     code = """
 import sys, app, app.cli
 assert not {"flask", "sqlalchemy"} & set(sys.modules)
 assert app.settings.Settings and app.create_app.__name__ == "create_app"
+assert not {"urllib3", "markdown_it", "genai_prices"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-P", "-c", code], check=False).returncode == 0

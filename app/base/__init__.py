@@ -20,4 +20,5 @@ def install(app: Flask) -> None:
     except PenstockError:
         database.close()
         raise
-    register(app, database, vault, Snapshots(database), Signals(), Jobs(database, settings.folder("running")))
+    running = settings.folder("running")
+    register(app, database, vault, Snapshots(database, running), Signals(), Jobs(database, running))

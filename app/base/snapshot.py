@@ -1,22 +1,26 @@
-"""An in-memory copy of all that admins can change, so that a turn needs only one query: whether it is still current.
+"""An in-memory copy of all that admins can change, so that a turn only has to ask whether it is still current.
 
 Each feature adds its own part, and reads it as `snapshot[ItsClass]`.
 """
 
+import mmap
 import threading
 from collections.abc import Callable
+from itertools import chain
+from pathlib import Path
 from typing import TypeVar, cast
 
 from blinker import Signal
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from app.base.database.sessions import Database, begin_consistent_read
-from app.base.tables import Setting
+from app.base.tables import Revision, Setting, Snapshotted
 
 T = TypeVar("T")
+_COUNT = update(Revision).values(number=Revision.number + 1).returning(Revision.number)
 
 
 class Snapshot(Struct, frozen=True, eq=False):
@@ -35,8 +39,12 @@ class Snapshot(Struct, frozen=True, eq=False):
 
 
 class Snapshots:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, shared_folder: Path) -> None:
         self._database = database
+        # All who use an SQLite file are on one machine, so they can share the newest revision in memory. A writer puts
+        # it there before its commit, so it is never behind the database. The query would be a tenth of a turn's time.
+        self._newest = _shared_number(shared_folder / "revision") if database.dialect == "sqlite" else None
+        database.before_flush(self._count_revision)
         self._loaders: dict[type, Callable[[Session], object]] = {}
         self._latest: Snapshot | None = None
         self._lock = threading.Lock()
@@ -47,6 +55,8 @@ class Snapshots:
         self._loaders[part], self._latest = load, None
 
     def current(self) -> Snapshot:
+        if (latest := self._latest) and (newest := self._newest) and newest[0] <= latest.revision:
+            return latest
         revision = self._database.revision()
         if (latest := self._latest) and latest.revision >= revision:
             return latest
@@ -58,9 +68,27 @@ class Snapshots:
                 self.changed.send(self._latest, before=before)
             return self._latest
 
+    def close(self) -> None:
+        self._newest = None
+
+    def _count_revision(self, session: Session, _context: object, _instances: object) -> None:
+        new = (row for row in session.new if isinstance(row, Snapshotted) and not row.is_read_on_first_use)
+        if any(isinstance(row, Snapshotted) for row in chain(new, session.dirty, session.deleted)):
+            revision = session.connection().execute(_COUNT).scalar_one()
+            if newest := self._newest:
+                newest[0] = revision
+
     def _take(self, revision: int) -> Snapshot:
         with self._database.read() as session:
             # All parts from one moment: a model must never be seen without the grants that were saved with it.
             begin_consistent_read(session.connection())
             site = {row.key: row.value for row in session.scalars(select(Setting))}
             return Snapshot(revision, site, {part: load(session) for part, load in self._loaders.items()})
+
+
+def _shared_number(path: Path) -> memoryview:
+    with path.open("a+b") as file:
+        if not file.tell():
+            file.write(bytes(8))
+            file.flush()
+        return memoryview(mmap.mmap(file.fileno(), 8)).cast("q")

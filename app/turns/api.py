@@ -25,8 +25,8 @@ def complete() -> Response:
     turn = turns.from_client(me(), body, client_request(), completion)
     turn.start()
     if streams:
-        completion.wait_for_start()
         response = event_stream(completion.stream())
+        completion.wait_for_start()
     elif completion.ends_soon():
         return jsonify(completion.whole())
     else:

@@ -5,14 +5,12 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
-from itertools import chain
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Engine, event, text, update
+from sqlalchemy import Connection, Engine, event, text
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, sessionmaker
 
-from app.base.tables import Revision, Snapshotted
 from app.engine import threads
 
 BUSY_TIMEOUT_MS = 30_000
@@ -32,7 +30,6 @@ class Database:
         self._waiting, self._queueing = list[_Write](), threading.Lock()
         if self.dialect == "sqlite":
             event.listen(engine, "connect", _configure_sqlite)
-        event.listen(self._sessions, "before_flush", _count_revision)
 
     def before_flush(self, listener: Callable[[Session, object, object], None]) -> None:
         event.listen(self._sessions, "before_flush", listener)
@@ -98,7 +95,7 @@ class Database:
         self.engine.dispose()
 
     def revision(self) -> int:
-        """The one query of a turn's start, so it skips the ORM."""
+        """On PostgreSQL each request asks, so it skips the ORM."""
         try:
             with closing(self.engine.raw_connection()) as connection:
                 cursor = connection.cursor()
@@ -125,12 +122,6 @@ def lock_for_writing(connection: Connection) -> None:
 def _configure_sqlite(connection: Any, _record: object) -> None:
     for pragma in (f"busy_timeout = {BUSY_TIMEOUT_MS}", "journal_mode = WAL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
-
-
-def _count_revision(session: Session, _context: object, _instances: object) -> None:
-    new = (row for row in session.new if isinstance(row, Snapshotted) and not row.is_read_on_first_use)
-    if any(isinstance(row, Snapshotted) for row in chain(new, session.dirty, session.deleted)):
-        session.connection().execute(update(Revision).values(number=Revision.number + 1))
 
 
 def begin_consistent_read(connection: Connection) -> None:

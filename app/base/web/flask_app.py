@@ -5,8 +5,8 @@ import mimetypes
 from collections.abc import Callable
 from pathlib import Path
 
-from flask import Flask, Request
-from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
+from flask import Flask, Request, Response
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface, SessionMixin
 from htmx_flask import Htmx
 from werkzeug.routing import Rule
 
@@ -29,6 +29,10 @@ class _Sessions(SecureCookieSessionInterface):
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
         """An API call has no cookie, and need not set up what would check one."""
         return super().open_session(app, request) if "HTTP_COOKIE" in request.environ else self.session_class()
+
+    def save_session(self, app: Flask, session: SessionMixin, response: Response) -> None:
+        if session or session.modified:
+            super().save_session(app, session, response)
 
 
 def new_flask(settings: Settings) -> Flask:

@@ -26,7 +26,8 @@ _SHOWN = re.compile(r"(image|audio|video)/[\w.+-]+|application/pdf")
 
 
 def add_headers(response: Response) -> Response:
-    response.headers.extend({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"})
+    response.headers.add("X-Content-Type-Options", "nosniff")
+    response.headers.add("Referrer-Policy", "same-origin")
     if response.mimetype == "text/html":
         response.headers.setdefault("Content-Security-Policy", PAGE_POLICY)
         response.headers.setdefault("Cache-Control", "no-store")

@@ -305,3 +305,14 @@ def test_a_finished_call_shows_so_while_an_earlier_one_still_runs(admin, provide
     reply.wait_for("Used <code>quick")
     gate.open()
     assert "Used slow" in reply.finish().text
+
+
+def test_a_tools_parameter_may_have_any_name(admin, provider):
+    admin.install(
+        "plot",
+        "class Tools:\n    async def plot(self, function: str, payload: str): return function + payload",
+        kind="tools",
+    )
+    provider.will([call("plot", {"function": "sin", "payload": "(x)"})], ["Done."])
+    admin.ask(tool_ids=["plot"])
+    assert results(provider.requests[-1]) == ["sin(x)"]

@@ -117,3 +117,26 @@ def test_starters_save_as_their_type_without_warnings(admin, name):
         False,
         "fine",
     )
+
+
+def test_a_hook_gets_its_payload_by_name_wherever_that_stands(admin):
+    source = """
+        import functools
+        def named(hook):
+            @functools.wraps(hook)
+            def wrapper(self, **arguments):
+                return hook(self, **arguments)
+            return wrapper
+        class Filter:
+            @named
+            def inlet(self, body):
+                return body
+            def request(self, __user__, body):
+                return body
+            def stream(self, *, event):
+                for choice in event["choices"]:
+                    choice["delta"]["content"] = (choice["delta"].get("content") or "").upper()
+                return event
+    """
+    admin.install("odd", source)
+    assert admin.ask().text == "FINE"
