@@ -1,8 +1,8 @@
 """Turns a turn's `tool_ids` into sources of tools, and checks access to them.
 
-A new kind of tool that people switch on adds its `ToolSource` here, joins `active_toolkits` in `models/access.py`,
-and answers the `toolkits_listing` signal. Tools that come unasked, such as those of knowledge, join through
-`built_in_tools` in `turns/context.py`.
+A new kind of tool that people switch on adds its `ToolSource` here, joins `active_toolkits` in `models/access.py`
+and the form in `models/pages/models.py`, and answers the `toolkits_listing` signal. Tools that come unasked, such as
+those of knowledge, join through `built_in_tools` in `turns/context.py`.
 """
 
 from collections.abc import Callable, Collection
