@@ -7,7 +7,6 @@ import logging
 import os
 import signal
 import socket
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -24,7 +23,6 @@ from app.settings import Settings
 FROZEN_SECONDS = (4, 20)
 # So many workers in a row that die this young, with no plugin to blame, are a crash loop.
 LOOP_DEATHS, YOUNG_SECONDS = 3, 60
-STOPPING_SIGNAL = getattr(signal, "SIGUSR2", 0)
 
 log = logging.getLogger(__name__)
 
@@ -88,13 +86,6 @@ class Supervisor(MPServer):
             self._respawn_workers(dead, spawn_target, target_loader)
             if self.interrupt_children or self.interrupt_signal:
                 self.main_loop_interrupt.set()
-
-    def _stop_workers(self) -> None:
-        """Granian lets open responses end before a worker may close, and one that follows a reply would outlast it."""
-        for worker in (item.inner for item in self.wrks if sys.platform != "win32"):
-            if worker.is_alive() and self._files.path(worker.pid, "ready").exists():
-                os.kill(worker.pid, STOPPING_SIGNAL)
-        super()._stop_workers()  # type: ignore[no-untyped-call]
 
     def _examine(self, worker: Any, birth: float) -> bool:
         """Whether a new worker may do better. One that could not even start, through no plugin's fault, would not."""

@@ -2,14 +2,15 @@
 
 import logging
 import multiprocessing.util
+import os
 import signal
 import sys
+import threading
 
 from flask import Flask
 
 from app.accounts import Accounts
 from app.base.wiring import lookup
-from app.cli.supervisor import STOPPING_SIGNAL
 from app.engine import threads
 from app.engine.runtime.calls.printed import LOG_FORMAT, tap_streams
 from app.errors import PenstockError
@@ -28,9 +29,28 @@ def start_app(settings: Settings) -> Flask:
         sys.exit(f"Error: {error}")
     # A multiprocessing child runs these finalizers, but not `atexit`.
     multiprocessing.util.Finalize(None, close_app, args=(app,), exitpriority=0)
-    if sys.platform != "win32":
-        signal.signal(STOPPING_SIGNAL, lambda *_: threads.spawn(lambda: end_replies(app)))
+    _end_replies_on_signal(app)
     return app
+
+
+def _end_replies_on_signal(app: Flask) -> None:
+    """Granian lets open responses end before a worker may close, and one that follows a reply would outlast it."""
+    if sys.platform == "win32":
+        return
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer)
+    os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))
+    main_thread = threading.get_ident()
+
+    def wait() -> None:
+        while os.read(reader, 1)[0] not in (signal.SIGTERM, signal.SIGINT):
+            pass
+        # Of two signals in a row, another thread may take both. The main one would sleep on, and never run the handler.
+        signal.pthread_kill(main_thread, signal.SIGTERM)
+        end_replies(app)
+
+    threads.spawn(wait)
 
 
 def print_address(app: Flask, host: str, port: int) -> None:

@@ -64,7 +64,7 @@ def test_a_plugin_reads_and_changes_groups(admin, member):
     assert result_of(admin, code) == [["Finance", 1], ["Sales", 1]]
 
 
-def test_with_1000_people_in_100_groups_a_turn_needs_one_query_and_a_sign_in_no_snapshot(site, admin, member):
+def test_with_1000_people_in_100_groups_a_turn_needs_at_most_one_query_and_a_sign_in_no_snapshot(site, admin, member):
     database = site[Database]
     with database.write() as session:
         session.add_all(User(id=f"u{n}", name="U", email=f"{n}@x", password_hash="", role="user") for n in range(1000))
@@ -75,10 +75,10 @@ def test_with_1000_people_in_100_groups_a_turn_needs_one_query_and_a_sign_in_no_
     admin.set_model("books", "big", access_grants=[grant(f"g{n}", type="group") for n in range(49, 100)])
     assert [member.ask("books").status for _ in range(2)] == [200, 200]
 
-    # The one query takes a connection of its own, so count those. The recorder's thread writes later.
+    # PostgreSQL's one query takes a connection of its own, so count those. The recorder's thread writes later.
     threads, revision = [], database.revision()
     event.listen(database.engine, "checkout", lambda *_: threads.append(threading.current_thread().name))
     assert member.ask("books").status == 200
-    assert len([name for name in threads if name != "penstock-recorder"]) == 1
+    assert len([name for name in threads if name != "penstock-recorder"]) == (database.dialect != "sqlite")
     site.connect().post("/api/v1/auths/signin", json={"email": member.email, "password": PASSWORD}).raise_for_status()
     assert database.revision() == revision

@@ -24,10 +24,3 @@ def test_a_change_by_a_command_counts_from_its_commit_and_a_refused_one_never(si
         assert current() is before
     assert current().site["colour"] == "teal"
     close_app(command)
-
-
-def test_on_sqlite_a_turn_asks_the_database_for_no_revision(site, admin, monkeypatch):
-    admin.ask()
-    admin.ask()
-    monkeypatch.delattr(Database, "revision")
-    assert admin.ask().text == "fine"

@@ -22,7 +22,7 @@ from tests.support.index import Index, needing
 from tests.support.people import PASSWORD, Person, connector, until
 from tests.support.processes import has_ended
 from tests.support.provider import SILENCE
-from tests.support.server import serving_quickly
+from tests.support.server import serving_quickly, worker_of
 
 RELEASED = Path(__file__).parents[1] / "store/releases/0001.zip"
 COUNTER = """
@@ -202,11 +202,35 @@ def test_sigterm_lets_replies_finish_up_to_the_limit(start, first_admin, stack, 
     follower = endless.operations()
     next(follower)
     os.kill(server.pid, signal.SIGTERM)
-    # The worker may end before the stream's last, empty chunk is out. A browser asks again either way.
-    with contextlib.suppress(httpx.RemoteProtocolError):
-        assert ["done"] not in follower
+    assert ["done"] not in list(follower)
     until(lambda: has_ended(server.pid), 30)
     short.person = endless.person = admin.at(connector(stack, base_url=start().url))
     assert (short.text.endswith("w99"), "interrupted" in short.html) == (True, False)
     assert (endless.text, "interrupted" in endless.html) == ("So far", True)
     assert "system.shutdown.started system.shutdown.completed" in heard.read_text()
+
+
+FORKER = """
+    import multiprocessing, signal, threading
+    class Pipe:
+        def pipe(self, body):
+            if body["messages"][-1]["content"] == "stop":
+                signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+                return "stopping"
+            child = multiprocessing.get_context("fork").Process(target=signal.raise_signal, args=[signal.SIGTERM])
+            child.start()
+            child.join()
+            return "forked"
+"""
+
+
+def test_sigterm_ends_a_worker_whichever_thread_takes_it_but_not_from_a_plugins_fork(start, first_admin, tmp_path):
+    server = start(PLUGIN_ISOLATION="auto")
+    admin, worker = first_admin(server), worker_of(server)
+    admin.install("forker", FORKER)
+    admin.install("ear", EAR % str(heard := tmp_path / "heard"))
+    assert [admin.send(model="forker").finish().text for _ in range(2)] == ["forked", "forked"]
+    assert not heard.exists()
+    assert admin.ask("forker", "stop").text == "stopping"
+    until(lambda: has_ended(worker.pid), 20)
+    assert heard.read_text() == "system.shutdown.started system.shutdown.completed "
