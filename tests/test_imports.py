@@ -18,7 +18,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_a_start_imports_little_and_the_python_api_is_there():
     code = """
-import sys, app, app.cli
+import sys, app, app.cli.serve
 assert not {"flask", "sqlalchemy"} & set(sys.modules)
 assert app.settings.Settings and app.create_app.__name__ == "create_app"
 assert not {"urllib3", "markdown_it", "genai_prices"} & set(sys.modules)

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from app.cli import serve
+from app.engine.memory import importing
 from app.errors import PenstockError
 
 # Each is the function of that name in a module of this folder.
@@ -31,8 +31,14 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = importlib.import_module(f"app.cli.{COMMANDS[cmd_name]}") if cmd_name in COMMANDS else None
-        return getattr(module, cmd_name.replace("-", "_"), None)
+        return _command(cmd_name) if cmd_name in COMMANDS else None
+
+
+def _command(name: str) -> click.Command:
+    with importing():
+        module = importlib.import_module(f"app.cli.{COMMANDS[name]}")
+    command: click.Command = getattr(module, name.replace("-", "_"))
+    return command
 
 
 @click.group(cls=_Commands, invoke_without_command=True)
@@ -41,7 +47,7 @@ class _Commands(click.Group):
 def commands(context: click.Context) -> None:
     """A team chat that runs Open WebUI's plugins. Without a command, it serves."""
     if context.invoked_subcommand is None:
-        context.invoke(serve.serve)
+        context.invoke(_command("serve"))
 
 
 def main() -> None:

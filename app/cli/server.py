@@ -15,7 +15,7 @@ from granian.constants import Interfaces
 from granian.log import LogLevels
 
 from app.cli.supervisor import Supervisor, WorkerFiles
-from app.engine.memory import tune_allocator
+from app.engine.memory import importing, tune_allocator
 from app.errors import PenstockError
 from app.settings import Settings
 
@@ -62,13 +62,9 @@ def _load(settings: Settings, files: WorkerFiles, host: str, port: int) -> "Flas
     _schedule_as_batch()
     tune_allocator()
     threading.Thread(target=_end_with_supervisor, name="penstock-supervisor", daemon=True).start()
-    # Imports make no garbage, and looking for it would take a tenth of the start.
-    gc.disable()
-    from app.cli import worker
-
-    gc.freeze()
+    with importing():
+        from app.cli import worker
     gc.set_threshold(YOUNG_OBJECTS)
-    gc.enable()
     files.begin()
     app = worker.start_app(settings)
     files.note_ready()

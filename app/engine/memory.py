@@ -8,7 +8,8 @@ import ctypes
 import gc
 import mmap
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from app.engine import switch_interval
@@ -22,6 +23,17 @@ def tune_allocator() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         for parameter, value in {_M_MMAP_THRESHOLD: 1 << 20, _M_TRIM_THRESHOLD: 2 << 20, _M_ARENA_MAX: 2}.items():
             mallopt(parameter, value)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Imports make no garbage, and looking for it would take a tenth of the start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class MemoryCollector:

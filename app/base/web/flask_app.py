@@ -35,6 +35,10 @@ class _Sessions(SecureCookieSessionInterface):
             super().save_session(app, session, response)
 
 
+class _Flask(Flask):
+    url_rule_class, session_interface = _LazyRule, _Sessions()
+
+
 def new_flask(settings: Settings) -> Flask:
     # On Windows the registry can say text/plain, which browsers refuse to run.
     for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
@@ -44,8 +48,7 @@ def new_flask(settings: Settings) -> Flask:
     root = package if (package / "templates").is_dir() else package.parent
     # The address changes whenever a file does, so browsers never need to ask again.
     stamp = int(max(path.stat().st_mtime for path in (root / "static").rglob("*")))
-    app = Flask("app", root_path=str(root), static_url_path=f"/static/{stamp:x}")
-    app.url_rule_class, app.session_interface = _LazyRule, _Sessions()
+    app = _Flask("app", root_path=str(root), static_url_path=f"/static/{stamp:x}")
     app.config["SEND_FILE_MAX_AGE_DEFAULT"] = STATIC_CACHE_SECONDS
     # No view or hook is async, and Flask would look at each of them anew in every request.
     app.ensure_sync = lambda func: func  # type: ignore[method-assign]

@@ -5,6 +5,7 @@ it pauses first. `benchmarks/tuning.py` measures the pauses.
 """
 
 import socket
+import ssl
 import time
 import zlib
 from contextlib import suppress
@@ -138,8 +139,9 @@ class Response:
             self._parser.feed_data(data)
         except TimeoutError:
             raise TransportError(f"sent nothing for {self._sock.gettimeout():g} s") from None
-        except OSError:
-            raise HungUp from None
+        except OSError as error:
+            is_tls = isinstance(error, ssl.SSLError) and not isinstance(error, ssl.SSLEOFError)
+            raise (TransportError(f"failed the TLS check: {error}") if is_tls else HungUp()) from None
         except (httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
             if not self._is_complete:
                 raise (HungUp() if self.status else TransportError(f"did not answer in valid HTTP: {error}")) from None
