@@ -44,4 +44,6 @@ def choose(page, label):
 
 def clipboard(page):
     expect(page.locator(".toast").last).to_have_text("Copied.")
+    # Left there, it would pass for the next copy's.
+    page.locator(".toast").evaluate_all("toasts => toasts.forEach(toast => toast.remove())")
     return page.evaluate("navigator.clipboard.readText()")
