@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from app.workbench import TurnRecorder
 from tests.support.people import PageReply, until
 from tests.support.provider import SILENCE, call, delta
 
@@ -115,7 +116,7 @@ def test_required_refuses_when_time_runs_out(admin, provider, gate):
 
 
 @pytest.mark.database
-def test_hold_keeps_the_reply_from_the_page_and_the_store(written, admin, provider, gate):
+def test_hold_keeps_the_reply_from_the_page_and_the_store(written, site, admin, member, provider, gate):
     source = f"""
         class Filter:
             async def outlet(self, body, __event_emitter__):
@@ -125,7 +126,8 @@ def test_hold_keeps_the_reply_from_the_page_and_the_store(written, admin, provid
     """
     admin.install("f", source, "holds_reply")
     provider.will(SECRET_ANSWER)
-    reply = admin.send()
+    # An admin's own trace has the outlet's diff, and so the text before it.
+    reply = member.send()
     # The status comes after the whole answer, so whatever has it would have the answer too.
     until(lambda: "Checking" in written())
     operations, shown = reply.operations(), ""
@@ -134,6 +136,9 @@ def test_hold_keeps_the_reply_from_the_page_and_the_store(written, admin, provid
     gate.open()
     shown += json.dumps(list(operations))
     assert (reply.text, "the [cut]" in written()) == ("Checking the [cut]", True)
+    # The outlet's health is in one batch with the turn's trace, and `flush` waits for the rest of that batch.
+    until(lambda: "'outlet': {" in written())
+    site[TurnRecorder].flush()
     assert ("s3" in shown, "s3cret" in written()) == (False, False)
 
 
