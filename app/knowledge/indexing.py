@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 from sqlalchemy import delete, insert, select
 from sqlalchemy.exc import OperationalError
@@ -10,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from app.base.database.sessions import Database
 from app.base.jobs import Jobs
-from app.engine.documents.places import Place
 from app.engine.documents.terms import owner_term
 from app.engine.documents.workers import WorkerFailed, workers
 from app.engine.json_data import Json
@@ -23,8 +21,6 @@ from app.settings import Settings
 
 JOB = "indexing"
 RETRY_SECONDS = 2
-# Cutting this much takes about as long as sending it to a worker and back.
-SHORT_TEXT_CHARS = 8000
 # With RETURNING, SQLAlchemy sends many rows in one statement. SQLite writes its search index after each statement.
 _INSERT = insert(Passage).returning(Passage.number)
 
@@ -80,8 +76,9 @@ class Indexer:
         data = file.data if file.data.get("content") else self._files.read_text(file)
         if not data.get("content"):
             return [], data["error"]
+        arguments = name, str(data["content"]), data.get("places") or []
         try:
-            pieces = self._pieces(name, str(data["content"]), data.get("places") or [])
+            pieces = workers.call("passages.cut", *arguments, seconds=self._settings.read_timeout)
         except WorkerFailed as error:
             return [], f"“{file.name}” could not be indexed: {error}."
         term = owner_term(base_id)
@@ -89,13 +86,6 @@ class Indexer:
             piece | {"position": position, "terms": f"{term} {piece['terms']}".strip()}
             for position, piece in enumerate(pieces)
         ], data.get("warning") or ("" if pieces else f"“{file.name}” has no text.")
-
-    def _pieces(self, name: str, text: str, places: list[Place]) -> list[Any]:
-        if len(text) <= SHORT_TEXT_CHARS and not places:
-            from app.engine.documents.passages import cut
-
-            return cut(name, text, places)
-        return list(workers.call("passages.cut", name, text, places, seconds=self._settings.read_timeout))
 
     def _delete_older(self, session: Session, row: Document) -> None:
         """A version that cannot be read leaves the last good one in place."""

@@ -3,7 +3,7 @@
 import pytest
 
 from app.engine.documents.passages import cut
-from app.knowledge import indexing, word_search
+from app.knowledge import word_search
 
 pytestmark = pytest.mark.database
 
@@ -16,9 +16,7 @@ FILES = {
 }
 
 
-@pytest.mark.parametrize("short", [0, indexing.SHORT_TEXT_CHARS], ids=["cut in a worker", "cut in the server"])
-def test_words_are_found_in_other_forms_and_scripts(admin, monkeypatch, short):
-    monkeypatch.setattr(indexing, "SHORT_TEXT_CHARS", short)
+def test_words_are_found_in_other_forms_and_scripts(admin):
     base = admin.knowledge(FILES)
     questions = ["who reimburses me?", "OFFNUNGSZEIT", "会议在哪里", "4471", "holiday"]
     assert [admin.search(base, question)[0] for question in questions] == list(FILES)

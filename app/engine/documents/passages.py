@@ -1,4 +1,4 @@
-"""Cuts a file's text into the passages that a search finds. For all but short texts, it runs in a worker process."""
+"""Cuts a file's text into the passages that a search finds. It runs in a worker process."""
 
 import re
 from collections import Counter
