@@ -22,7 +22,10 @@ function keep() {
 if (form && !isTemporary) {
   const draft = JSON.parse(localStorage.getItem(key));
   if (draft) {
-    form.elements.text.value = draft.text;
+    // Something may have been typed while the page was loading. A browser may also have put the draft back itself.
+    const { text } = form.elements;
+    const typed = text.value.replace(text.defaultValue, "");
+    text.value = [draft.text, draft.text.startsWith(typed) ? "" : typed].filter(Boolean).join("\n\n");
     attachments.innerHTML = draft.files;
   }
   form.elements.text.addEventListener("input", keep);

@@ -53,7 +53,6 @@ def test_signing_on_and_chatting_behind_nginx_under_a_subpath(chromium, tmp_path
         page.get_by_placeholder("sub").fill("guest")
         page.keyboard.press("Enter")
         expect(page.get_by_text("What shall we work on, Guest?")).to_be_visible()
-        page.wait_for_load_state()
         page.locator("#composer input[type=file]").set_input_files(
             {"name": "a.txt", "mimeType": "text/plain", "buffer": b"soup"}
         )
