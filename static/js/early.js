@@ -1,31 +1,29 @@
-// A page shows before its other scripts have run. What is done to it meanwhile waits for them.
-// This is no module, since a module would itself run only after the page has been read.
+// A page shows before its modules have run, so this is none. What is done to the page meanwhile waits for them.
 {
-  const loading = new AbortController();
-  const held = [];
+  let held = [];
 
-  const hold = (event, control, repeat) => {
+  const hold = (type, controls, repeat) => addEventListener(type, (event) => {
+    const control = held && event.target.closest(controls);
+    if (!control || (event.key && (event.key !== "Enter" || event.shiftKey))) return;
     event.preventDefault();
     event.stopImmediatePropagation();
-    if (!held.some((other) => other.control === control && other.type === event.type)) held.push({ control, type: event.type, repeat });
-  };
-  const whileLoading = (type, handler) => addEventListener(type, handler, { capture: true, signal: loading.signal });
+    if (!held.some((other) => other.control === control && other.event.type === type)) held.push({ control, event, repeat });
+  }, true);
+  const dispatch = (control, event) => control.dispatchEvent(new event.constructor(event.type, event));
 
-  whileLoading("click", (event) => {
-    const button = event.target.closest("button");
-    if (button) hold(event, button, () => button.click());
-  });
-  whileLoading("submit", (event) => hold(event, event.target, () => event.target.requestSubmit(event.submitter)));
-  for (const type of ["input", "change"]) {
-    whileLoading(type, (event) => hold(event, event.target, () => event.target.dispatchEvent(new Event(type, { bubbles: true }))));
-  }
+  hold("click", "button", (button) => button.click());
+  hold("submit", "form", (form) => form.requestSubmit());
+  hold("keydown", ".menu input, [data-enter-sends], #text", dispatch);
+  hold("input", "*", dispatch);
+  hold("change", "*", dispatch);
 
   // The window hears this after the document, where htmx starts.
   addEventListener("DOMContentLoaded", () => {
-    loading.abort();
-    for (const { repeat } of held) repeat();
+    const waiting = held;
+    held = null;
+    for (const { control, event, repeat } of waiting) repeat(control, event);
   });
 
-  // If htmx did not load, the browser would put such a form's fields, and any key among them, into the address.
+  // If htmx did not load, the browser would put the fields, and any key among them, into the address.
   addEventListener("submit", (event) => event.target.matches("[hx-post]") && event.preventDefault());
 }

@@ -53,6 +53,18 @@ def test_a_file_and_typed_text_join_the_draft(visit, admin):
     expect(box).to_have_value("Yesterday\n\nToday")
 
 
+def test_enter_picks_the_model_that_was_searched_for_and_sends_to_it(visit, admin, provider):
+    page = visit(admin)
+    with still_loading(page, "/"):
+        page.locator("#model-picker summary").click()
+        page.get_by_label("Search models").fill("small")
+        page.keyboard.press("Enter")
+        page.get_by_label("Message", exact=True).fill("hello")
+        page.keyboard.press("Enter")
+    expect(finished(page.locator(".reply")).get_by_role("heading")).to_have_text("small")
+    assert provider.prompt == "hello"
+
+
 def test_a_form_never_puts_a_key_in_the_address_when_the_scripts_fail(visit, admin, provider):
     page = visit(admin)
     page.route("**/js/page.js", lambda route: route.abort())
