@@ -5,16 +5,14 @@ Each request that an admin sends to an admin's route is recorded, unless it is r
 request's fields only the names are kept, but for a few whose values are never a secret or somebody's text.
 """
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Protocol
 
 from flask import Flask, Response, current_app, g, has_request_context, request
-from sqlalchemy import Executable, bindparam, select
 
 from app.accounts import GROUP, Accounts, Grants
 from app.accounts.authentication import SAFE_METHODS
 from app.audit.trail import AuditTrail
-from app.base.database.sessions import Database
 from app.base.signals import Announcement, Signals
 from app.base.snapshot import Snapshots
 from app.base.web.routes import is_api, is_for_admins
@@ -41,19 +39,24 @@ _WITH_VALUES = {
 _MOST_NAMED = 50
 
 
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
 class Recorder:
     def __init__(self, app: Flask, trail: AuditTrail) -> None:
         self._trail, self._accounts, self._snapshots = trail, lookup(app, Accounts), lookup(app, Snapshots)
-        self._database, signals = lookup(app, Database), lookup(app, Signals)
-        self._names: dict[str, Executable] = {}
+        self._finders: dict[str, Callable[[str], Named | None]] = {}
+        signals = lookup(app, Signals)
         signals.announced.connect(self._hear)
         signals.sign_in_refused.connect(self._hear_refusal)
         app.before_request(self._begin)
         app.after_request(self._end)
 
-    def name_from(self, argument: str, table: Any) -> None:
-        """Where a route has this argument, its entry gives the `name` of that row, beside an id that says nothing."""
-        self._names[argument] = select(table.name).where(table.id == bindparam("id"))
+    def name_from(self, argument: str, find: Callable[[str], Named | None]) -> None:
+        """Where a route has this argument, its entry gives that record's name, beside an id that says nothing."""
+        self._finders[argument] = find
 
     def _begin(self) -> None:
         if request.method in SAFE_METHODS or not ((person := g.get("person")) and person.is_admin):
@@ -66,11 +69,9 @@ class Recorder:
             g.announced = []
 
     def _argument(self, name: str, value: str) -> str:
-        if name not in self._names:
+        if name not in self._finders:
             return self._named(value)
-        with self._database.read() as session:
-            found = session.connection().scalar(self._names[name], {"id": value})
-        return value if found is None else f"{found} ({value})"
+        return f"{found.name} ({value})" if (found := self._finders[name](value)) else value
 
     def _end(self, response: Response) -> Response:
         if "audited" in g and (response.status_code < 400 or g.announced):

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import bindparam, delete, insert, or_, select
+from sqlalchemy import delete, insert, or_, select
 from sqlalchemy.exc import OperationalError
 
 from app.audit.tables import AuditEntry
@@ -12,14 +12,15 @@ from app.base.database.sessions import Database
 
 PAGE_SIZE = 100
 MAX_TEXT_CHARS = 4000
+PRUNE_SECONDS = 3600
 _INSERT = insert(AuditEntry)
-_DELETE_OLD = delete(AuditEntry).where(AuditEntry.created_at < bindparam("oldest"))
 log = logging.getLogger(__name__)
 
 
 class AuditTrail:
     def __init__(self, database: Database, kept_days: int) -> None:
         self._database, self.kept_days = database, kept_days
+        self._pruned_at = 0.0
 
     def record(self, actor: str, origin: str, action: str, details: Mapping[str, object]) -> None:
         """The change has been made by now, so an entry that cannot be stored goes to the log instead."""
@@ -27,8 +28,11 @@ class AuditTrail:
         entry = {"actor": actor[:MAX_TEXT_CHARS], "origin": origin, "action": action, "details": text}
         try:
             with self._database.write() as session:
-                session.connection().execute(_INSERT, entry)
-                session.connection().execute(_DELETE_OLD, {"oldest": time.time() - self.kept_days * 86400})
+                now = time.time()
+                session.connection().execute(_INSERT, entry | {"created_at": now})
+                if now > self._pruned_at + PRUNE_SECONDS:
+                    session.execute(delete(AuditEntry).where(AuditEntry.created_at < now - self.kept_days * 86400))
+                    self._pruned_at = now
         except OperationalError as error:
             log.error("Not stored in the audit trail (%s): %r", error.orig, (actor, origin, action, text))
 

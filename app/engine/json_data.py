@@ -46,7 +46,7 @@ def from_json(data: bytes | str) -> Any:
 def to_strict_json(value: object) -> str:
     """With null for NaN and infinity, which PostgreSQL and browsers refuse."""
     try:
-        return to_json(value, allow_nan=False)
+        return _encode_strictly(value)
     except ValueError:
         return to_json(plain_copy(value))
 
@@ -71,5 +71,6 @@ def _jsonable(value: object) -> object:
 
 
 _encode = json.JSONEncoder(default=_jsonable).encode
+_encode_strictly = json.JSONEncoder(default=_jsonable, allow_nan=False).encode
 _encode_quickly, _decode_quickly = msgspec.json.Encoder(enc_hook=_jsonable).encode, msgspec.json.Decoder().decode
 _decode = json.JSONDecoder(parse_constant=lambda _: None).decode

@@ -62,6 +62,6 @@ def install(app: Flask) -> None:
     )
     register(app, FolderSync(settings, lookup(app, Accounts), bases, documents, embedding_indexer))
     lookup(app, SharedRecords).add_kind(access.KIND, "Knowledge bases", access.shared_bases)
-    lookup(app, Recorder).name_from("base_id", KnowledgeBase)
+    lookup(app, Recorder).name_from("base_id", lambda base_id: snapshots.current()[SavedBases].get(base_id))
     for routes in (api, embeddings_api, base_pages, document_pages, embedding_pages):
         app.register_blueprint(routes.blueprint)

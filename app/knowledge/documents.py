@@ -17,12 +17,10 @@ from app.knowledge.tables import Document, KnowledgeBase, Passage
 
 MAX_NAME_CHARS = 500
 
-_IS_IT = (Document.base_id == bindparam("base_id")) & (Document.file_id == bindparam("file_id"))
-_NAME = select(Document.name).where(_IS_IT)
 # No row if the file or the base is gone, and no document if the base does not have the file yet.
 _OF_FILE = (
     select(File.id, Document)
-    .outerjoin(Document, _IS_IT)
+    .outerjoin(Document, (Document.base_id == bindparam("base_id")) & (Document.file_id == File.id))
     .where(File.id == bindparam("file_id"), exists().where(KnowledgeBase.id == bindparam("base_id")))
 )
 
@@ -65,11 +63,9 @@ class Documents:
         self._indexer.index_in_background()
         return document
 
-    def add(self, base_id: str, file: File) -> Document:
+    def add(self, base_id: str, file: File, name: str = "") -> Document:
         """Indexes an uploaded file at once, or anew if it is there already. Raises if it has no text."""
-        ids = {"base_id": base_id, "file_id": file.id}
-        with self._database.read() as session:
-            name = session.connection().scalar(_NAME, ids) or file.name
+        ids, name = {"base_id": base_id, "file_id": file.id}, name or file.name
         passages, problem = self._indexer.cut(base_id, name, file)
         if not passages:
             raise PenstockError(problem)
@@ -77,8 +73,12 @@ class Documents:
             if (found := session.execute(_OF_FILE, ids).first()) is None:
                 stored_base(session, base_id)
                 raise NotFound("There is no such file.")
-            document = found.Document or Document(name=name, **ids)
-            self._indexer.store(session, document, passages, problem)
+            document: Document = found.Document or Document(name=name, **ids)
+            if document.name == name:
+                self._indexer.store(session, document, passages, problem)
+        if document.name != name:
+            # It came in a folder, whose name is among its terms.
+            return self.add(base_id, file, document.name)
         self._indexer.embed()
         return document
 

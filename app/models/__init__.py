@@ -73,7 +73,7 @@ def install(app: Flask) -> None:
     lookup(app, Valves).is_open_through_model = access.is_open_through_model
     lookup(app, SignIns).may_use = access.may_use_toolkit
     lookup(app, Valves).layers_of = access.valve_layers
-    lookup(app, Recorder).name_from("connection_id", Connection)
+    lookup(app, Recorder).name_from("connection_id", lambda wanted: snapshots.current()[Providers].by_id.get(wanted))
     shared = lookup(app, SharedRecords)
     shared.add_kind("model", "Models", partial(shared_models, catalog))
     shared.add_kind("tool", "Toolkits", shared_toolkits)

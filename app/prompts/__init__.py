@@ -17,5 +17,5 @@ __all__ = ["KIND", "Prompts", "SavedPrompt", "install"]
 def install(app: Flask) -> None:
     register(app, prompts := Prompts(lookup(app, Database), lookup(app, Signals)))
     lookup(app, SharedRecords).add_kind(KIND, "Saved prompts", prompts.shared_records)
-    lookup(app, Recorder).name_from("prompt_id", SavedPrompt)
+    lookup(app, Recorder).name_from("prompt_id", prompts.find)
     app.register_blueprint(pages.blueprint)

@@ -59,6 +59,11 @@ class Prompts:
             rows = session.execute(select(SavedPrompt.id, SavedPrompt.command))
             return [SharedRecord(prompt_id, f"/{command}") for prompt_id, command in rows]
 
+    def find(self, prompt_id: str) -> SavedPrompt | None:
+        """Whoever owns it."""
+        with self._database.read() as session:
+            return session.get(SavedPrompt, prompt_id)
+
     def get(self, person: Person, prompt_id: str) -> SavedPrompt:
         with self._database.read() as session:
             return _readable(session, person, prompt_id)

@@ -1,6 +1,11 @@
+import re
+import time
+from types import SimpleNamespace
+
 import pytest
 
 from app.audit import AuditTrail
+from tests.support.connections import PageConnection
 from tests.support.people import PASSWORD
 
 SECRET_VALVE = (
@@ -47,3 +52,21 @@ def test_it_has_sign_ins_and_changes_and_neither_secrets_nor_chats(site, admin, 
     } <= set(found)
     assert (f"base: Handbook ({base})" in str(found), "ids: server:mcp:desk" in str(found)) == (True, True)
     assert f"user: {member.email}" in admin.read("/admin/audit?q=user.deleted+MEMBER")
+
+
+def test_what_is_deleted_is_named_as_it_was(site, admin, provider):
+    connection = PageConnection.add(admin, "Local", provider.url, prefix="x")
+    connection.delete()
+    admin.post("/prompts", {"command": "hi", "name": "Greeting", "content": "Hello"})
+    (prompt_id,) = set(re.findall(r"/prompts/([0-9a-f-]{36})", admin.get("/prompts").text))
+    admin.post(f"/prompts/{prompt_id}/delete")
+    assert entries(site)[0][3] == f"prompt: Greeting ({prompt_id})"
+    assert entries(site, "delete connection")[0][3] == f"connection: Local ({connection.page.rpartition('/')[2]})"
+
+
+def test_old_entries_go_when_a_later_one_is_written(site, monkeypatch):
+    trail, began = site[AuditTrail], time.time()
+    for days, expected in ((0, ["0"]), (729, ["729", "0"]), (731, ["731", "729"])):
+        monkeypatch.setattr("app.audit.trail.time", SimpleNamespace(time=lambda days=days: began + days * 86400))
+        trail.record("", "server", str(days), {})
+        assert [entry[2] for entry in entries(site)] == expected

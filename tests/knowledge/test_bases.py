@@ -167,3 +167,13 @@ def test_a_backup_has_the_knowledge_and_its_index(site, admin, tmp_path):
     site.settings = site.settings.model_copy(update={"data_dir": restored, "database_url": ""})
     site.restart()
     assert admin.search(base, "soup") == ["a.txt"]
+
+
+def test_a_document_that_is_indexed_anew_is_still_found_by_its_folder(member):
+    base = member.knowledge({})
+    drop(member, base, "payroll/notes.txt", b"Paid on the first.")
+    settled(member, base)
+    (file,) = member.api.get(f"/api/v1/knowledge/{base}/files").json()["items"]
+    for route in ("update", "add"):
+        member.call(f"/api/v1/knowledge/{base}/file/{route}", {"file_id": file["id"]})
+        assert member.search(base, "payroll") == ["payroll/notes.txt"]
