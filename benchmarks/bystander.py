@@ -131,7 +131,7 @@ def measure(case: Case) -> dict[str, float]:
                 peak = max(peak, worker.memory_info().rss)
                 time.sleep(0.1)
             work.result()
-        time.sleep(4)
+        time.sleep(15)
         figures = {"median_s": statistics.median(times), "worst_s": max(times), "peak_mb": (peak - before) / 2**20}
         return figures | {"kept_mb": (worker.memory_info().rss - before) / 2**20}
 

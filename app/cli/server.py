@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 # followers and on strangers' bodies together stay below this.
 THREADS = 2048
 CONNECTIONS = 4096
+# A burst leaves hundreds of threads behind, each with its stack.
+IDLE_THREAD_SECONDS = 5
 # For what follows the wait for running replies.
 CLOSING_SECONDS = 7
 # With Python's 700, each turn's objects would be examined several times while it still runs.
@@ -45,6 +47,7 @@ def serve(settings: Settings, host: str, port: int, workers: int) -> None:
         port=port,
         interface=Interfaces.WSGI,
         blocking_threads=THREADS,
+        blocking_threads_idle_timeout=IDLE_THREAD_SECONDS,
         backpressure=CONNECTIONS,
         backlog=CONNECTIONS,
         websockets=False,

@@ -6,8 +6,10 @@ it would let hundreds of those pile up.
 
 import ctypes
 import gc
+import math
 import mmap
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +17,8 @@ from pathlib import Path
 from app.engine import switch_interval
 
 GROWTH_BYTES = 32 << 20
+# What made it grow may still be at work, and need not be a turn: an import, a rendering, a burst of requests.
+AGAIN_SECONDS = 10
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
@@ -39,15 +43,18 @@ def importing() -> Iterator[None]:
 class MemoryCollector:
     def __init__(self) -> None:
         self._when_idle = self._last = _resident_bytes()
+        self._again_at = math.inf
 
     def collect_if_grown(self) -> None:
         is_idle = switch_interval.running_turns == 0
-        if _resident_bytes() > (self._when_idle if is_idle else self._last) + GROWTH_BYTES:
+        has_grown = _resident_bytes() > (self._when_idle if is_idle else self._last) + GROWTH_BYTES
+        if has_grown or (is_idle and time.monotonic() >= self._again_at):
             gc.collect()
             # Only glibc has it.
             getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
             self._last = _resident_bytes()
             self._when_idle = self._last if is_idle else self._when_idle
+            self._again_at = time.monotonic() + AGAIN_SECONDS if has_grown else math.inf
 
 
 def _resident_bytes() -> int:

@@ -8,6 +8,7 @@ from sqlalchemy import delete, update
 
 from app.base.database.sessions import Database
 from app.chats import Chat, Message, shorten
+from app.engine.json_data import Json
 from app.errors import PenstockError
 from app.moving.chats.answers import answer_of
 from app.moving.chats.attachments import Attachments
@@ -19,14 +20,15 @@ BATCH = 25
 
 class ChatRows(Struct):
     chat: Chat
-    messages: list[Message]
+    # Their columns. As `Message` objects, a long chat's would take far more memory.
+    messages: list[Json]
     problems: list[str]
 
     def store(self, database: Database) -> None:
         with database.write() as session:
             session.add(self.chat)
             session.flush()
-            session.add_all(self.messages)
+            session.add_all(Message(**row) for row in self.messages)
 
     def store_in_batches(self, database: Database) -> None:
         """Lets others write in between. The chat gets its leaf last, so one without is what a crash has left."""
@@ -38,7 +40,7 @@ class ChatRows(Struct):
                     session.execute(delete(Chat).filter_by(id=self.chat.id, user_id=self.chat.user_id, leaf_id=None))
                     session.add(self.chat)
                     session.flush()
-                session.add_all(self.messages[start : start + BATCH])
+                session.add_all(Message(**row) for row in self.messages[start : start + BATCH])
                 if start + BATCH >= len(self.messages):
                     session.execute(update(Chat).filter_by(id=self.chat.id).values(leaf_id=leaf_id))
             time.sleep((time.monotonic() - began) / 2)
@@ -50,21 +52,21 @@ def rows_of(old: OldChat, chat_id: str, attachments: Attachments, *, trusted: bo
         raise PenstockError("it has no messages.")
     ids = {name: name if trusted and is_safe_id(name) else derived_id(chat_id, name) for name in tree}
     times = old.times()
-    messages: dict[str, Message] = {}
+    messages: dict[str, Json] = {}
     problems: list[str] = []
     for name, message in tree.items():
         row = messages[name] = _message(message, attachments, problems.append, trusted)
-        row.chat_id, row.id = chat_id, ids[name]
-        row.parent_id = None if message.parent_id is None else ids[message.parent_id]
-        row.created_at = message.timestamp or times["created_at"]
+        row["chat_id"], row["id"] = chat_id, ids[name]
+        row["parent_id"] = None if message.parent_id is None else ids[message.parent_id]
+        row["created_at"] = message.timestamp or times["created_at"]
     leaf = messages.get(old.chat.history.current_id) or messages.get(old.current_message_id) or row
     first = next(iter(messages.values()))
     chat = Chat(
         id=chat_id,
         user_id=attachments.owner_id,
-        title=shorten(old.title or old.chat.title, 200) or shorten(first.content) or "Attachments",
-        model_id=leaf.model_id or next(filter(None, old.chat.models), ""),
-        leaf_id=leaf.id,
+        title=shorten(old.title or old.chat.title, 200) or shorten(first["content"]) or "Attachments",
+        model_id=leaf.get("model_id") or next(filter(None, old.chat.models), ""),
+        leaf_id=leaf["id"],
         system_prompt=old.chat.params.system or old.chat.system,
         pinned=old.pinned,
         archived=old.archived,
@@ -73,16 +75,16 @@ def rows_of(old: OldChat, chat_id: str, attachments: Attachments, *, trusted: bo
     return ChatRows(chat, list(messages.values()), list(dict.fromkeys(problems)))
 
 
-def _message(old: OldMessage, attachments: Attachments, note: Callable[[str], None], trusted: bool) -> Message:
+def _message(old: OldMessage, attachments: Attachments, note: Callable[[str], None], trusted: bool) -> Json:
     if old.role == "user":
         file_ids = attachments.ids_in(old, note)
-        return Message(role="user", state="done", content=old.text, file_ids=file_ids, extra=old.extra)
+        return {"role": "user", "state": "done", "content": old.text, "file_ids": file_ids, "extra": old.extra}
     answer = answer_of(old, note, with_embeds=trusted)
-    return Message(
-        role="system" if old.role == "system" else "assistant",
-        state="done" if old.done else "interrupted",
-        content=answer.text,
-        answer=answer.to_json(),
-        model_id=old.model,
-        extra=old.extra,
-    )
+    return {
+        "role": "system" if old.role == "system" else "assistant",
+        "state": "done" if old.done else "interrupted",
+        "content": answer.text,
+        "answer": answer.to_json(),
+        "model_id": old.model,
+        "extra": old.extra,
+    }
