@@ -2,6 +2,7 @@
 
 That is a folder with the files of HuggingFaceTB/SmolLM2-135M-Instruct. Ollama converts them for both servers. So small
 a model calls a tool, or cites a source, only because its chat template shows it examples.
+The citation needs the full Chromium, since the headless shell shows no PDF.
 """
 
 import contextlib
