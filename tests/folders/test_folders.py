@@ -17,10 +17,14 @@ def test_a_folder_gives_its_chats_a_prompt_and_knowledge_and_counts_them(admin, 
         reply = person.send("How much leave?", **fields).finish()
         return reply, [text in str(provider.requests[-1]) for text in ("Be formal.", "Thirty days")]
 
+    def is_refused(person):
+        return "This folder is gone" in person.post("/messages", {"text": "Hi", "folder_id": folder_id}).text
+
+    assert is_refused(admin)
     (inside, got), (outside, got_outside), (foreign, got_foreign) = (
         gets(member, folder_id=folder_id),
         gets(member),
-        gets(admin, folder_id=folder_id),
+        gets(admin),
     )
     assert (got, got_outside, got_foreign) == ([True, True], [False, False], [False, False])
     assert f'"knowledge:{base}" checked' in member.get(inside.chat).text
@@ -33,7 +37,8 @@ def test_a_folder_gives_its_chats_a_prompt_and_knowledge_and_counts_them(admin, 
     member.post("/chats/delete", {"chat_ids": [outside.chat_id, foreign.chat_id]})
     member.post(f"{path}/delete")
     assert (member.get(outside.chat).status_code, admin.get(foreign.chat).status_code) == (404, 200)
-    assert gets(member, after=inside)[1] == [False, False]
+    assert gets(member, after=inside, folder_id=folder_id)[1] == [False, False]
+    assert is_refused(member)
 
 
 def test_plugins_read_and_change_folders(admin):

@@ -9,6 +9,8 @@ from app.base.tables import new_id
 from app.base.wiring import current
 from app.chats import Chats, Draft, composer_of, open_thread, submitted_options, thread_of
 from app.engine.json_data import Json
+from app.errors import Conflict
+from app.folders import Folders
 from app.models import Catalog, ModelOwners
 from app.replies.active import ActiveReplies
 from app.replies.temporary import SWITCHES, TemporaryDraft
@@ -18,11 +20,14 @@ blueprint = Blueprint("sending", __name__)
 replies = current(ActiveReplies)
 chats = current(Chats)
 catalog = current(Catalog)
+folders = current(Folders)
 
 
 @blueprint.post("/messages")
 def send() -> ResponseReturnValue:
     draft, chat_id = checked(Draft, _submitted_message()), request.form.get("chat_id") or None
+    if not chat_id and draft.folder_id and not folders.find(id=draft.folder_id, user_id=me().id):
+        raise Conflict("This folder is gone, with its prompt and knowledge. Reload the page to send without them.")
     exchanges = replies.send(me(), chat_id, draft, client_request())
     chat = exchanges[0].chat if exchanges else chats.get(me(), chat_id or draft.message_id)
     # Another tab may have added to the chat since this one last heard of it. Replies side by side are drawn anew.
