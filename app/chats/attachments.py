@@ -10,6 +10,7 @@ from app.files import File
 
 # How a reply names a file, in its text or among its files.
 _NAMED_FILE = re.compile(r"(?:/files/|_FILE_ID_|\"id\": \")([\w-]+)")
+_CITED_FILE = re.compile(r"/knowledge/[\w-]+/files/([\w-]+)")
 
 
 def files_brought_by(session: Session, chat: Chat) -> set[str]:
@@ -24,7 +25,13 @@ def files_in_use(session: Session, owner_id: str) -> dict[str, str]:
 
 
 def files_named_in(answer_json: str) -> list[str]:
-    return _NAMED_FILE.findall(answer_json)
+    cited = files_cited_in(answer_json)
+    return [name for name in _NAMED_FILE.findall(answer_json) if name not in cited]
+
+
+def files_cited_in(answer_json: str) -> set[str]:
+    """Those of knowledge bases. They open through their base alone, so a chat neither keeps nor shares them."""
+    return set(_CITED_FILE.findall(answer_json))
 
 
 def _files_in(session: Session, chats: ColumnElement[bool]) -> tuple[set[str], set[str]]:

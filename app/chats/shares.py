@@ -7,6 +7,7 @@ from sqlalchemy import select
 from app.accounts import Audience, Grants, Person, User, store_audience
 from app.base.database.sessions import Database
 from app.base.signals import Signals
+from app.chats.attachments import files_cited_in
 from app.chats.chats import GRANT_KIND, branch, owned_chat, refuse_if_answering
 from app.chats.tables import Chat, Message
 from app.engine.json_data import to_json
@@ -63,7 +64,10 @@ class Shares:
         chat, _, messages = self.open(person, share_id)
         with self._database.read() as session:
             file = session.get(File, file_id)
-        named = any(file_id in message.file_ids or file_id in to_json(message.answer) for message in messages)
+        answers = (to_json(message.answer) for message in messages)
+        named = any(file_id in message.file_ids for message in messages) or any(
+            file_id in answer and file_id not in files_cited_in(answer) for answer in answers
+        )
         if file is None or file.user_id != chat.user_id or not named:
             raise NotFound("There is no such file.")
         return file
