@@ -5,6 +5,7 @@ from typing import Any
 
 from app.accounts import Grants, Person, SharedRecord
 from app.base.snapshot import Snapshot
+from app.engine.json_data import Json
 from app.errors import Forbidden, NotFound
 from app.knowledge.tables import KnowledgeBase, SavedBases
 from app.models import ModelSetting, SavedModels, may_use_model
@@ -73,6 +74,11 @@ def ids_in(items: Any) -> list[str]:
     """The knowledge bases that a turn's `files`, or a model's `meta.knowledge`, names."""
     named = (item for item in items if isinstance(item, dict)) if isinstance(items, list) else ()
     return list(dict.fromkeys(str(item.get("id")) for item in named if item.get("type") == "collection"))
+
+
+def ids_picked(switches: Json) -> set[str]:
+    """The knowledge bases that are switched on in a chat."""
+    return {key.removeprefix(f"{KIND}:") for key, is_on in switches.items() if is_on and key.startswith(f"{KIND}:")}
 
 
 def item_for(base: KnowledgeBase) -> dict[str, str]:

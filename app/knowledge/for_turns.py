@@ -27,6 +27,11 @@ class Knowledge:
         picked = [base for base in access.readable(person) if switches.get(f"{access.KIND}:{base.id}")]
         return self.items_for(person, model, [access.item_for(base) for base in picked])
 
+    def note_on_gone(self, switches: Json, items: list[Json]) -> str:
+        """A page that was open meanwhile still shows the base as on."""
+        note = "A knowledge base of this chat was not searched: it was deleted, or is no longer shared with you."
+        return note if access.ids_picked(switches) - set(access.ids_in(items)) else ""
+
     def context_sources(self, person: Person, *, checks_access: bool) -> list[ContextSource]:
         """An inlet may add any base to a turn's `files`. `checks_access` is for a turn with a confined plugin."""
         return [AttachmentSource(self._settings), KnowledgeSource(person, self._search, checks_access)]

@@ -139,7 +139,8 @@ class Turns:
         if exchange.unstored is not None:
             history, title_model = functools.partial(History, exchange.unstored, prompt), ""
             context.trace.keeps_content, context.trace.is_private = False, True
-        return _turn(context, model, TurnRequest(body, history, title_model=title_model), sink)
+        note = self._knowledge.note_on_gone(chat.switches, body["files"])
+        return _turn(context, model, TurnRequest(body, history, title_model=title_model, note=note), sink)
 
     def from_plugin(
         self, person: Person, body: Json, metadata: Json, sink: Nested, *, direct: bool, bypass_access: bool

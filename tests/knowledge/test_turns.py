@@ -92,4 +92,19 @@ def test_a_chat_says_that_its_base_is_gone_and_goes_on(admin, provider):
     reply = admin.send("soup?", on=[f"knowledge:{base}"]).finish()
     admin.post(f"/knowledge/{base}/delete")
     assert "Knowledge base is gone" in admin.read(reply.chat)
-    assert (admin.send("soup?", after=reply).finish().text, provider.prompt) == ("fine", "soup?")
+    answer = admin.send("soup?", after=reply).finish().text
+    assert (answer.startswith("fine A knowledge base of this chat was not searched"), provider.prompt) == (
+        True,
+        "soup?",
+    )
+
+
+def test_a_cited_file_stays_its_bases_and_does_not_go_with_the_chat(site, admin, member):
+    base = admin.knowledge({"pay.txt": "lentil soup"})
+    reply = admin.send("soup?", on=[f"knowledge:{base}"]).finish()
+    file_id = re.search(rf"/knowledge/{base}/files/([\w-]+)", reply.html)[1]
+    link = re.search(r"/s/[\w-]+", admin.post(f"{reply.chat}/share").text)[0]
+    status = member.get(f"{link}/files/{file_id}/content").status_code
+    member.post(f"{link}/continue").raise_for_status()
+    admin.post(f"/knowledge/{base}/delete").raise_for_status()
+    assert (status, list(site.settings.folder("uploads").iterdir())) == (404, [])

@@ -35,6 +35,8 @@ class TurnRequest(Struct):
     outer_metadata: Json | None = None
     # Set for a chat's first turn, if a model is to write its title.
     title_model: str = ""
+    # For the reader, under the reply.
+    note: str = ""
 
 
 def new_metadata(body: Json, user: Json, route: Route) -> Metadata:

@@ -74,7 +74,7 @@ class Turn(Run):
         if count := self._window.left_out:
             left_out = "The first message was" if count == 1 else f"The first {count} messages were"
             self.outbox.send(events.Note(f"This chat is longer than the model can take. {left_out} left out."))
-        for note in filter(None, [self._history.note, *self._scans.notes(self._model.route)]):
+        for note in filter(None, [self._request.note, self._history.note, *self._scans.notes(self._model.route)]):
             self.outbox.send(events.Note(note))
         self._run_outlets(caller)
         self.trace.is_message = self.depth == 0 and error is None

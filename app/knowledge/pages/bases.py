@@ -89,9 +89,8 @@ def delete(base_id: str) -> ResponseReturnValue:
 @blueprint.app_template_global()
 def knowledge_choices(model_id: str, switches: Json) -> Json:
     """For the message box: the model's own bases, those that can be picked, and picked ones that are gone."""
-    person, prefix = me(), f"{access.KIND}:"
+    person, picked = me(), access.ids_picked(switches)
     bound = access.bound_to(person.snapshot, person.snapshot[SavedModels].get(model_id))
-    picked = {key.removeprefix(prefix) for key, is_on in switches.items() if is_on and key.startswith(prefix)}
     offered: list[tuple[KnowledgeBase, bool]] = [
         (base, base.id in picked) for base in access.readable(person) if base not in bound
     ]
