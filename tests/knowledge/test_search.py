@@ -50,3 +50,12 @@ def test_passages_are_whole_sentences_where_they_can_be_and_lose_nothing():
         assert "".join("".join(pieces).split()) == "".join(text.split())
         assert all(0 < len(piece.encode()) <= 1010 for piece in pieces)
         assert all(piece.endswith(text.strip()[-1]) for piece in pieces[len(pieces) == 2 :])
+
+
+def test_rows_keep_their_head_under_a_title_and_in_a_csv_file():
+    start = "|  |  |\n| --- | --- |\n| Staff list |  |\n|  |  |\n| Name | Town |\n"
+    sheet = cut("a.xlsx", start + "| Ann | Ulm |\n|  |  |\n" * 200, [])
+    assert {passage["text"][:30] for passage in sheet[1:]} == {"| Name | Town |\n| --- | --- |\n"}
+    rows = [passage["text"].split("\n") for passage in cut("a.CSV", "Name,Town\n" + "Ann,St. Ives\n" * 200, [])]
+    assert ({lines[0] for lines in rows}, len(rows)) == ({"Name,Town"}, 3)
+    assert [line for lines in rows for line in lines[1:]] == ["Ann,St. Ives"] * 200

@@ -28,7 +28,9 @@ _BOUNDARIES = [
     )
 ]
 _HEADING = re.compile(r"^#{1,6} +(.{1,200})$", re.M)
-_TABLE_HEAD = re.compile(r"^\|.*\n\|[ :|-]+\n", re.M)
+_AT_LINES = [boundary.pattern for boundary in _BOUNDARIES].index(r"\n")
+# A table's first line, the rule under that, and its first rows.
+_TABLE_START = re.compile(r"^(\|.*\n)(\|[ :]*-[ :|-]*\n)((?:\|.*\n){0,6})", re.M)
 
 
 class CutPassage(TypedDict):
@@ -44,7 +46,7 @@ def cut(name: str, text: str, places: list[Place]) -> list[CutPassage]:
     heading = ""
     for place, following in pairwise([Place(start=0), *places, Place(start=len(text))]):
         where = place.copy()
-        for piece in _with_table_heads(filter(None, _split(text[where.pop("start") : following["start"]]))):
+        for piece in _pieces(name, text[where.pop("start") : following["start"]]):
             under = "" if piece.startswith("#") else heading
             terms = ranked_terms(f"{name.rpartition('.')[0] or name} {where.get('sheet', '')} {under} {piece}")
             passages.append({"text": piece, "place": where, "terms": " ".join(terms)})
@@ -64,6 +66,14 @@ def search_text(name: str, text: str, places: list[Place], queries: list[str], m
         order = dict.fromkeys([*ranking.best(scores, most), *counts])
         found.append([passages[position] for _, position in list(order)[:most]])
     return found
+
+
+def _pieces(name: str, text: str) -> Iterator[str]:
+    if name.lower().endswith((".csv", ".tsv")):
+        head, _, rows = text.partition("\n")
+        if len(head) <= LONGEST_TABLE_HEAD and rows.strip():
+            return (f"{head}\n{piece}" for piece in _split(rows, _AT_LINES) if piece)
+    return _with_table_heads(filter(None, _split(text)))
 
 
 def _split(text: str, level: int = 0) -> Iterator[str]:
@@ -89,6 +99,14 @@ def _with_table_heads(pieces: Iterator[str]) -> Iterator[str]:
     """Rows say little without the names of their columns."""
     head = ""
     for piece in pieces:
-        goes_on = piece.startswith("|") and not _TABLE_HEAD.match(f"{piece}\n")
+        goes_on = piece.startswith("|") and not _TABLE_START.match(f"{piece}\n")
         yield head + piece if goes_on and len(head) <= LONGEST_TABLE_HEAD else piece
-        head = [head, *_TABLE_HEAD.findall(f"{piece}\n")][-1] if "|" in piece else head
+        if "|" in piece and (tables := _TABLE_START.findall(f"{piece}\n")):
+            head = _head(*tables[-1])
+
+
+def _head(first_line: str, rule: str, rows: str) -> str:
+    """Where a file does not mark its head, the first line is blank. Then it is the first row that is no mere title."""
+    filled = {row: sum(bool(cell.strip()) for cell in row.split("|")) for row in rows.split("\n")}
+    full = (f"{row}\n" for row, count in filled.items() if count > max(filled.values()) / 2)
+    return (first_line if first_line.strip("| \n") else next(full, first_line)) + rule
