@@ -4,45 +4,65 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 from typing import IO
 
+from app.engine.documents.workers import workers
 from app.errors import PenstockError, TooLarge
 from app.settings import MEGABYTE
 
 MAX_FILES = 2000
 MAX_UNPACKED_MB = 500
+_CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def is_clutter(path: str) -> bool:
     """What operating systems and Office leave in a folder."""
-    parts = PurePosixPath(path.replace("\\", "/")).parts
-    return any(part.startswith((".", "~$")) or part in ("__MACOSX", "Thumbs.db", "desktop.ini") for part in parts)
+    return any(part.startswith((".", "~$")) or part in _CLUTTER for part in _parts(path))
 
 
-def unpack(name: str, stream: IO[bytes], max_file_mb: int) -> Iterator[tuple[str, IO[bytes] | str]]:
+def unpack(name: str, stream: IO[bytes], max_file_mb: int, seconds: float) -> Iterator[tuple[str, IO[bytes] | str]]:
     """Each file's path, with its content or why there is none. `zipfile` reads no more than a file declares."""
     try:
         archive = zipfile.ZipFile(stream)
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise PenstockError(f"“{name}” is damaged, or no zip file.") from None
     with archive:
-        members = [member for member in archive.infolist() if not (member.is_dir() or is_clutter(member.filename))]
+        named = zip(archive.infolist(), _names(archive.infolist(), seconds), strict=True)
+        members = {member: path for member, path in named if not (path.endswith(("/", "\\")) or is_clutter(path))}
         if not members:
             raise PenstockError(f"“{name}” holds no files.")
         if len(members) > MAX_FILES or sum(member.file_size for member in members) > MAX_UNPACKED_MB * MEGABYTE:
             raise TooLarge(f"“{name}” unpacks to more than {MAX_FILES:,} files or {MAX_UNPACKED_MB} MB, the limit.")
-        for member in members:
-            path = _path_of(member)
+        for member, path in zip(
+            members, _unpacked_paths(name, [_parts(path) for path in members.values()]), strict=True
+        ):
             yield path, _content(archive, member, path, max_file_mb)
 
 
-def _path_of(member: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 without saying so."""
+def _parts(path: str) -> list[str]:
+    return [part for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+
+
+def _unpacked_paths(name: str, paths: list[list[str]]) -> list[str]:
+    """Loose files get a folder of the zip's name, or those of two zips would replace each other."""
+    is_one_folder = all(parts[1:] and parts[0] == paths[0][0] for parts in paths)
+    folder = _parts(name)[:-1] if is_one_folder else _parts(name[: -len(".zip")])
+    return ["/".join(folder + parts) for parts in paths]
+
+
+def _names(members: list[zipfile.ZipInfo], seconds: float) -> list[str]:
+    """Without saying so, macOS writes them in UTF-8, and Windows in the code page of its language."""
+    unmarked = {
+        member: member.filename.encode("cp437")
+        for member in members
+        if not member.flag_bits & 0x800 and member.filename == member.orig_filename
+    }
+    encoding = "utf-8"
     try:
-        return member.filename if member.flag_bits & 0x800 else member.filename.encode("cp437").decode()
+        (sample := b"\n".join(unmarked.values())).decode()
     except UnicodeError:
-        return member.filename
+        encoding = workers.call("reading.text.code_page_of", sample.hex(), seconds=seconds)
+    return [unmarked.get(member, b"").decode(encoding, "replace") or member.filename for member in members]
 
 
 def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: str, max_mb: int) -> IO[bytes] | str:

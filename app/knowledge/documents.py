@@ -52,12 +52,22 @@ class Documents:
         try:
             with self._database.write() as session:
                 stored_base(session, base_id)
-                same_name = select(Document.number).filter_by(base_id=base_id, name=document.name).limit(1)
-                document.replaces = session.scalar(same_name) is not None
-                session.add(document)
+                same_name = select(Document, File.meta).join(File).where(Document.base_id == base_id)
+                last = session.execute(
+                    same_name.where(Document.name == document.name).order_by(Document.number.desc()).limit(1)
+                ).first()
+                document.replaces = last is not None
+                if last and last.Document.state != "failed" and last.meta.get("sha256") == file.meta["sha256"]:
+                    # It has not changed, so the links of its citations stay good.
+                    document = last.Document
+                else:
+                    session.add(document)
         except NotFound:
             self._files.remove(file, None)
             raise
+        if document.file_id != file.id:
+            self._files.remove(file, None)
+            return document
         if document.replaces or is_synced:
             return self._indexer.index(document)
         self._indexer.index_in_background()

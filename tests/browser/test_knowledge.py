@@ -16,6 +16,17 @@ def test_from_a_folder_to_a_citation_that_opens_its_page(visit, admin, provider,
     page.get_by_label("Search this knowledge base").fill("how much leave?")
     expect(page.locator("#found .card").first).to_contain_text("hr/leave.pdf, page 2")
 
+    page.locator("#pick-files").set_input_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b"much leave"})
+    expect(page.locator("#documents")).to_contain_text("2 ready")
+    page.get_by_label("Search this knowledge base").press("Enter")
+    expect(page.locator("#found")).to_contain_text("a.txt")
+    page.get_by_label("Remove a.txt").click()
+    # The list is refreshed while the question is open, as it is each second while files are read.
+    page.locator("#documents").evaluate("list => (list.dataset.old = '', htmx.trigger('body', 'documents-changed'))")
+    expect(page.locator("#documents[data-old]")).to_have_count(0)
+    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    expect(page.locator("main")).not_to_contain_text("a.txt")
+
     page.get_by_role("link", name="New chat").click()
     page.wait_for_load_state()
     box = page.get_by_label("Message", exact=True)

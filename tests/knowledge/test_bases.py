@@ -50,11 +50,44 @@ def test_each_file_of_a_zip_is_read_or_gives_its_own_cause(member):
     files = {"hr/a.txt": "soup", "hr/.DS_Store": "x", "empty.txt": "", "big.txt": "x" * 2**21, "p.png": PNG}
     problems = drop(member, base, "all.zip", zipped(files | {"locked.pdf": pdf_with("x", "pw")}))
     assert [problem[:21] for problem in problems] == ["“empty.txt” is empty.", "“big.txt” is larger t"]
-    assert settled(member, base) == [("hr/a.txt", "completed"), ("locked.pdf", "failed"), ("p.png", "failed")]
+    assert settled(member, base) == [
+        ("all/hr/a.txt", "completed"),
+        ("all/locked.pdf", "failed"),
+        ("all/p.png", "failed"),
+    ]
     page = member.read(f"/knowledge/{base}")
-    assert ("password" in page, "is an image" in page, member.search(base, "soup")) == (True, True, ["hr/a.txt"])
+    assert ("password" in page, "is an image" in page, member.search(base, "soup")) == (True, True, ["all/hr/a.txt"])
     assert "damaged" in drop(member, base, "cut.zip", zipped(files)[:50])
     assert "the limit" in drop(member, base, "many.zip", zipped(dict.fromkeys(map(str, range(2001)), "x")))
+
+
+def test_a_zips_files_have_the_paths_that_unpacking_it_would_give(member):
+    def without_flag(name, encoding):
+        raw = name.encode(encoding)
+        return zipped({"?" * len(raw): "x"}).replace(b"?" * len(raw), raw)
+
+    base = member.knowledge({})
+    zips = {
+        "2023.zip": zipped({"report.txt": "x"}),
+        "2024.ZIP": zipped({"./report.txt": "x", "../up.txt": "x"}),
+        "old/hr (1).zip": zipped({"hr/a.txt": "x", "__MACOSX/hr/._a.txt": "x"}),
+        "old/.git/hidden.zip": zipped({"a.txt": "x"}),
+        "mac.zip": without_flag("Mu\u0308ller.txt", "utf-8"),
+        "de.zip": without_flag("Übersicht Größe.txt", "cp850"),
+        "ru.zip": without_flag("Отчёт.txt", "cp866"),
+        "jp.zip": without_flag("予定表.txt", "cp932"),
+    }
+    assert [drop(member, base, *item) for item in zips.items()] == [[]] * len(zips)
+    assert [name for name, _ in settled(member, base)] == [
+        "2023/report.txt",
+        "2024/report.txt",
+        "2024/up.txt",
+        "de/Übersicht Größe.txt",
+        "jp/予定表.txt",
+        "mac/Müller.txt",
+        "old/hr/a.txt",
+        "ru/Отчёт.txt",
+    ]
 
 
 def test_replacing_counts_at_once_and_a_broken_version_keeps_the_good_one(site, member):
@@ -65,6 +98,9 @@ def test_replacing_counts_at_once_and_a_broken_version_keeps_the_good_one(site, 
         ["menu.pdf"],
         (1, ["menu.pdf"]),
     )
+    before = member.api.get(f"/api/v1/knowledge/{base}/files").json()
+    drop(member, base, "menu.pdf", member.get(f"/knowledge/{base}/files/{before['items'][0]['id']}").content)
+    assert (member.api.get(f"/api/v1/knowledge/{base}/files").json(), stored(site)) == (before, (1, ["menu.pdf"]))
     for _ in range(2):
         drop(member, base, "menu.pdf", b"broken")
     assert (states(member, base), member.search(base, "onion")) == (

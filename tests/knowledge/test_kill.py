@@ -33,4 +33,4 @@ def test_indexing_goes_on_after_a_crash(tmp_path):
         with serving_quickly(tmp_path, port):
             until(lambda: states() == {"indexed": COUNT}, 60)
             counts = database.execute("SELECT count(*) FROM passage GROUP BY document").fetchall()
-            assert (counts, admin.search(base, f"mark{COUNT - 1}")) == ([(50,)] * COUNT, [f"{COUNT - 1}.txt"])
+            assert (counts, admin.search(base, f"mark{COUNT - 1}")) == ([(50,)] * COUNT, [f"a/{COUNT - 1}.txt"])

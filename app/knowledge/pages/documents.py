@@ -1,12 +1,14 @@
 """A knowledge base's page: its documents, adding and removing them, its search box, and opening a cited file."""
 
+from contextlib import suppress
+
 from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
 from app.accounts import me
 from app.base.wiring import current
 from app.engine.json_data import Json
-from app.errors import PenstockError
+from app.errors import NotFound, PenstockError
 from app.files import file_response
 from app.knowledge import access, archives
 from app.knowledge.documents import Documents
@@ -38,14 +40,14 @@ def upload(base_id: str) -> Json:
     if (sent := request.files.get("file")) is None:
         raise PenstockError("Choose a file.")
     name, problems = request.form.get("path") or sent.filename or "", []
-    is_zip = name.lower().endswith(".zip")
-    for path, content in (
-        archives.unpack(name, sent.stream, settings.max_upload_mb) if is_zip else [(name, sent.stream)]
-    ):
+    if "/" in name and archives.is_clutter(name):
+        return {"problems": []}
+    is_zip, limits = name.lower().endswith(".zip"), (settings.max_upload_mb, settings.read_timeout)
+    for path, content in archives.unpack(name, sent.stream, *limits) if is_zip else [(name, sent.stream)]:
         try:
             if isinstance(content, str):
                 problems.append(content)
-            elif "/" not in path or not archives.is_clutter(path):
+            else:
                 documents.upload(me(), base_id, path, content)
         except PenstockError as error:
             problems.append(str(error))
@@ -54,7 +56,9 @@ def upload(base_id: str) -> Json:
 
 @blueprint.post("/files/<file_id>/remove")
 def remove(base_id: str, file_id: str) -> ResponseReturnValue:
-    documents.remove(access.to_write(me(), base_id).id, file_id)
+    access.to_write(me(), base_id)
+    with suppress(NotFound):  # It went in another tab, and this one's list is to catch up.
+        documents.remove(base_id, file_id)
     return "", 204, {"HX-Trigger": "documents-changed"}
 
 

@@ -9,6 +9,7 @@ from app.errors import PenstockError
 
 # As in a log that was saved from a terminal.
 _COLOURS = re.compile(rb"\x1b\[[0-9;]*[mK]")
+_CODE_PAGES = ("cp850", "cp852", "cp866", "gb18030", "big5", "cp932", "cp949")
 
 
 def read(name: str, data: bytes) -> Extracted:
@@ -27,3 +28,8 @@ def decode(data: bytes) -> tuple[str, list[str]]:
     text = data.decode(encoding, errors="replace").removeprefix("\ufeff")
     is_certain = encoding.lower().startswith(("ascii", "utf"))
     return text, [] if is_certain else [f"It was read as {encoding}. If letters look wrong, save it as UTF-8."]
+
+
+def code_page_of(names_in_hex: str) -> str:
+    """Of the file names in a zip that Windows made."""
+    return chardet.detect(bytes.fromhex(names_in_hex), include_encodings=_CODE_PAGES)["encoding"] or _CODE_PAGES[0]
