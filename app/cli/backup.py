@@ -16,10 +16,10 @@ from app.settings import Settings
 def backup(file: Path) -> None:
     """Write all data to a zip file. The server may go on running."""
     backups.back_up(settings := Settings.from_environment(), file)
-    needs_key = "It opens only with this WEBUI_SECRET_KEY, which is not in it."
-    click.echo(
-        f"{file} is written. {needs_key if settings.webui_secret_key else 'It holds the secret key: keep it safe.'}"
-    )
+    if settings.webui_secret_key or not (settings.data_dir / "secret_key").exists():
+        click.echo(f"{file} is written. It opens only with the server's WEBUI_SECRET_KEY, which is not in it.")
+    else:
+        click.echo(f"{file} is written. It holds the secret key: keep it safe.")
 
 
 @click.command()

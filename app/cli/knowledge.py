@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from app.base.wiring import lookup
-from app.cli.opening import opened
+from app.cli.opening import opened, settings_of_site
 from app.knowledge import FolderSync
 
 WATCH_SECONDS = 2
@@ -24,7 +24,7 @@ def knowledge() -> None:
 @click.option("--watch", is_flag=True, help="Go on following the folder until Ctrl+C.")
 def sync(name: str, folder: Path, owner: str | None, watch: bool) -> None:
     """Make the knowledge base NAME hold the files in FOLDER. Files that were added in other ways stay."""
-    with opened() as app:
+    with opened(settings_of_site()) as app:
         folder_sync = lookup(app, FolderSync)
         person, base = folder_sync.find_or_create(name, owner)
         has_failed, is_first = False, True

@@ -10,10 +10,17 @@ from flask import Flask
 
 from app import close_app, create_app
 from app.audit import AuditTrail
+from app.base.database.schema import existing_version
 from app.base.wiring import lookup
 from app.settings import Settings
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def settings_of_site() -> Settings:
+    """For a command that needs accounts, so that wrong settings do not make it create an empty site."""
+    existing_version(settings := Settings.from_environment())
+    return settings
 
 
 @contextmanager

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from app.base.database.schema import existing_version
 from app.chats.records import ChatRecords
 from app.files.files import Files
+from app.settings import Settings
 from tests.support.command import penstock
 from tests.support.people import PASSWORD, Person
 from tests.support.tool_servers import DESK, add_commands
@@ -128,17 +130,33 @@ def test_the_data_of_each_release_opens(site, provider, tmp_path, another_databa
     check_restored(site, provider, release, tmp_path / "restored", another_database_url)
 
 
-def test_nothing_is_overwritten_and_a_wrong_file_is_named(site, tmp_path):
+def test_a_backup_leaves_the_data_of_an_older_release_as_it_is(site, provider, tmp_path):
+    with zipfile.ZipFile(RELEASES[0]) as archive:
+        archive.extractall(old := tmp_path / "old")
+    backup = tmp_path / "0001.zip"
+    assert penstock("backup", backup, DATA_DIR=old)[0] == 0
+    with zipfile.ZipFile(backup) as archive:
+        archive.extractall(saved := tmp_path / "saved")
+    assert [existing_version(Settings(data_dir=path, database_url="")) for path in (old, saved)] == ["0001"] * 2
+    check_restored(site, provider, backup, tmp_path / "restored", "")
+
+
+def test_nothing_is_overwritten_and_a_wrong_file_is_named(site, tmp_path, another_database_url):
     cut, other, empty = tmp_path / "cut.zip", tmp_path / "other.zip", {"DATA_DIR": tmp_path / "empty"}
     cut.write_bytes(RELEASES[0].read_bytes()[:-100])
     zipfile.ZipFile(other, "w").close()
+    elsewhere, new = site.environment | empty, tmp_path / "new.zip"
     refusals = {
         "is not empty": penstock("restore", RELEASES[0], **site.environment),
         "is there already": penstock("backup", other, **site.environment),
-        "has no Penstock data": penstock("backup", tmp_path / "new.zip", **empty),
+        "has no Penstock data": penstock("backup", new, **elsewhere),
+        "Set DATA_DIR and DATABASE_URL": penstock("sign-in-link", "admin@example.com", **elsewhere),
         "not a zip file": penstock("restore", cut, **empty),
         "no item named 'penstock.db'": penstock("restore", other, **empty),
         "No such file or directory": penstock("backup", tmp_path / "nowhere/new.zip", **site.environment),
     }
+    if another_database_url:
+        unused = site.environment | {"DATABASE_URL": another_database_url}
+        refusals[f"{another_database_url.rpartition('/')[2]} has no Penstock data"] = penstock("backup", new, **unused)
     assert {cause: result for cause, result in refusals.items() if result[0] != 1 or cause not in result[1]} == {}
     assert list(empty["DATA_DIR"].iterdir()) == []

@@ -17,7 +17,7 @@ from flask import Flask
 from sqlalchemy import select
 
 from app.base.database.copying import copy_rows
-from app.base.database.schema import FILE_NAME, open_database
+from app.base.database.schema import FILE_NAME, existing_version, known_versions, open_database
 from app.base.database.sessions import Database
 from app.base.tables import Base
 from app.errors import Conflict, PenstockError
@@ -33,11 +33,16 @@ def back_up(settings: Settings, target: Path) -> None:
     folder = settings.data_dir.resolve()
     if target.exists():
         raise Conflict(f"{target} is there already. Choose another name.")
-    if not (settings.database_url or (folder / FILE_NAME).exists()):
-        raise PenstockError(f"{folder} has no Penstock data. Set DATA_DIR as the server has it.")
-    with _draft_in(target.parent) as draft, _opened(settings) as live:
-        with _opened(_in_folder(settings, draft)) as copy:
-            copy_rows(live, copy)
+    is_current = existing_version(settings) == known_versions()[-1]
+    with _draft_in(target.parent) as draft:
+        # Opening the database of another release would migrate it, and that release could then use neither.
+        if is_current:
+            with _opened(settings) as live, _opened(_in_folder(settings, draft)) as copy:
+                copy_rows(live, copy)
+        elif settings.database_url:
+            raise PenstockError("Another release of Penstock wrote this database. Make the backup with that release.")
+        else:
+            _copy_sqlite(folder / FILE_NAME, draft / FILE_NAME)
         # After the database, so that every file which it names is there.
         files = [path for path in folder.rglob("*") if path.is_file() and not _is_left_out(path, folder)]
         packed = draft / "backup.zip"
@@ -93,9 +98,13 @@ def _still(path: Path, draft: Path) -> Path:
             return path
     copy = draft / "still"
     copy.unlink(missing_ok=True)
+    _copy_sqlite(path, copy)
+    return copy
+
+
+def _copy_sqlite(path: Path, copy: Path) -> None:
     with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(copy)) as target:
         source.backup(target)
-    return copy
 
 
 def _in_folder(settings: Settings, folder: Path) -> Settings:
