@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
+    AfterValidator,
     AliasChoices,
     BeforeValidator,
     DirectoryPath,
@@ -26,6 +27,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from app.errors import InvalidFields, PenstockError
 
 MEGABYTE = 1 << 20
+LONGEST_WAIT_SECONDS = 7 * 86400.0
 
 
 def _split(value: object) -> object:
@@ -43,6 +45,17 @@ def _parse_json(value: object) -> object:
     return json.loads(value) if isinstance(value, str) else value
 
 
+def _address(scheme: str, example: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if value and not re.match(f"({scheme})://", value):
+            raise ValueError(f"Give an address such as {example}, or leave it out.")
+        return value
+
+    return AfterValidator(check)
+
+
+# People write a huge number for “no limit”, and sockets and locks refuse to wait that long.
+Seconds = Annotated[PositiveFloat, AfterValidator(lambda seconds: min(seconds, LONGEST_WAIT_SECONDS))]
 Separated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split_at_commas)]
 JsonObject = Annotated[dict[str, Any], NoDecode, BeforeValidator(_parse_json)]
@@ -84,7 +97,9 @@ class Settings(BaseSettings):
     webui_auth_trusted_groups_header: str = ""
     webui_auth_trusted_role_header: str = ""
     enable_oauth: bool = True
-    openid_provider_url: str = Field("", pattern=r"^$|^https?://")
+    openid_provider_url: Annotated[
+        str, _address("https?", "https://id.example.com/.well-known/openid-configuration")
+    ] = ""
     openid_redirect_uri: str = ""
     oauth_client_id: str = ""
     oauth_client_secret: str = ""
@@ -125,8 +140,8 @@ class Settings(BaseSettings):
     audit_retention_days: PositiveInt = 730
 
     plugins_dir: DirectoryPath | None = None
-    database_url: str = Field("", pattern=r"^$|^postgres(ql)?(\+\w+)?://")
-    redis_url: str = Field("", pattern=r"^$|^(rediss?|unix)://")
+    database_url: Annotated[str, _address(r"postgres(ql)?(\+\w+)?", "postgresql://USER:PASSWORD@HOST/NAME")] = ""
+    redis_url: Annotated[str, _address("rediss?|unix", "redis://HOST:6379")] = ""
 
     offline_mode: bool = False
     enable_pip_install_frontmatter_requirements: bool = True
@@ -163,16 +178,16 @@ class Settings(BaseSettings):
     images_openai_api_key: str = ""
     image_generation_model: str = ""
 
-    provider_timeout: PositiveFloat = 300
-    plugin_timeout: PositiveFloat = 300
-    plugin_load_timeout: PositiveFloat = 120
-    model_list_timeout: PositiveFloat = 10
-    tool_list_timeout: PositiveFloat = 10
-    dialog_timeout: PositiveFloat = 600
-    install_timeout: PositiveFloat = 1800
-    read_timeout: PositiveFloat = 30
-    trial_timeout: PositiveFloat = 60
-    shutdown_timeout: PositiveFloat = 30
+    provider_timeout: Seconds = 300
+    plugin_timeout: Seconds = 300
+    plugin_load_timeout: Seconds = 120
+    model_list_timeout: Seconds = 10
+    tool_list_timeout: Seconds = 10
+    dialog_timeout: Seconds = 600
+    install_timeout: Seconds = 1800
+    read_timeout: Seconds = 30
+    trial_timeout: Seconds = 60
+    shutdown_timeout: Seconds = 30
 
     max_request_mb: PositiveInt = 50
     max_upload_mb: PositiveInt = 25
@@ -191,6 +206,8 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _check_subpath(self) -> "Settings":
+        if "://" not in self.webui_url and "/" in self.webui_url.rstrip("/"):
+            raise ValueError("WEBUI_URL: Give the whole address, such as https://example.com/chat.")
         if not re.fullmatch(r"(?!/(admin|api|c|cache|knowledge|s|static|v1)(/|$))(/[\w.~-]+)*", self.subpath, re.ASCII):
             raise ValueError(
                 f"WEBUI_URL has the path {self.subpath}. Use a plain word that is no page of Penstock's, such as /chat."
@@ -222,7 +239,8 @@ class Settings(BaseSettings):
         try:
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
-            raise PenstockError(f"Cannot use {path} for data: {error.strerror}. Set DATA_DIR.") from None
+            setting = "DATA_DIR" if path.is_relative_to(self.data_dir.resolve()) else "PACKAGES_DIR"
+            raise PenstockError(f"Cannot use {path} for data: {error.strerror}. Set {setting}.") from None
         return path
 
     @property

@@ -3,6 +3,8 @@
 import importlib
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -54,8 +56,15 @@ def main() -> None:
     # Redirected on Windows, the output's encoding lacks most of the world's letters.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
+    with plain_errors():
         commands()
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Exits with one line for what an admin can mend."""
+    try:
+        yield
     except (PenstockError, OSError) as error:
         sys.exit(f"Error: {error}")
     except Exception as error:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from granian.constants import Interfaces
 from granian.log import LogLevels
 
+from app.cli import plain_errors
 from app.cli.supervisor import Supervisor, WorkerFiles
 from app.engine.memory import importing, tune_allocator
 from app.errors import PenstockError
@@ -68,9 +69,10 @@ def _load(settings: Settings, files: WorkerFiles, host: str, port: int) -> "Flas
     with importing():
         from app.cli import worker
     gc.set_threshold(YOUNG_OBJECTS)
-    files.begin()
-    app = worker.start_app(settings)
-    files.note_ready()
+    with plain_errors():
+        files.begin()
+        app = worker.start_app(settings)
+        files.note_ready()
     gc.freeze()
     worker.print_address(app, host, port)
     return app

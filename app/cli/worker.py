@@ -13,7 +13,6 @@ from app.accounts import Accounts
 from app.base.wiring import lookup
 from app.engine import threads
 from app.engine.runtime.calls.printed import LOG_FORMAT, tap_streams
-from app.errors import PenstockError
 from app.factory import close_app, create_app, end_replies
 from app.settings import Settings
 
@@ -23,10 +22,7 @@ def start_app(settings: Settings) -> Flask:
     tap_streams()
     logging.basicConfig(level=settings.global_log_level, format=LOG_FORMAT)
     logging.getLogger("alembic").setLevel(logging.WARNING)
-    try:
-        app = create_app(settings)
-    except PenstockError as error:
-        sys.exit(f"Error: {error}")
+    app = create_app(settings)
     # A multiprocessing child runs these finalizers, but not `atexit`.
     multiprocessing.util.Finalize(None, close_app, args=(app,), exitpriority=0)
     _end_replies_on_signal(app)

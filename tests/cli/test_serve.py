@@ -7,6 +7,8 @@ from pathlib import Path
 import launch
 import pytest
 
+from tests.support.command import penstock
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -28,6 +30,27 @@ def test_a_port_in_use_is_refused(tmp_path):
 @pytest.mark.parametrize("name", ["PLUGIN_TIMEOUT", "WEBUI_ADMIN_EMAIL"])
 def test_a_wrong_setting_is_named(tmp_path, name):
     assert f"Error: {name}: " in failure_of(tmp_path, launch.free_port(), **{name: "soon"})
+
+
+def test_a_mistyped_address_or_an_unusable_folder_gets_one_line(tmp_path):
+    (tmp_path / "blocked/serving.lock").mkdir(parents=True)
+    (tmp_path / "file").touch()
+    cases = {
+        "DATABASE_URL: Give an address such as": {"DATABASE_URL": "sqlite:///chat.db"},
+        "DATABASE_URL: Write it as": {"DATABASE_URL": "postgresql://me:hunter2@127.0.0.1:port/chat"},
+        "REDIS_URL: Write it as": {"REDIS_URL": "redis://:hunter2@127.0.0.1:port"},
+        "WEBUI_URL: Give the whole address": {"WEBUI_URL": "example.com/chat"},
+        "Set PACKAGES_DIR": {"PACKAGES_DIR": tmp_path / "file"},
+        "serving.lock": {"DATA_DIR": tmp_path / "blocked"},
+    }
+    for cause, wrong in cases.items():
+        status, output = penstock("serve", "--port", launch.free_port(), **{"DATA_DIR": tmp_path / "data"} | wrong)
+        assert (status, cause in output, "hunter2" in output) == (1, True, False), output
+
+
+@pytest.mark.settings(provider_timeout=99_999_999_999, shutdown_timeout="inf")
+def test_a_huge_time_limit_is_a_week(site, admin):
+    assert (admin.ask().text, site.settings.shutdown_timeout) == ("fine", 7 * 86400)
 
 
 def test_a_damaged_database_is_named(tmp_path):
