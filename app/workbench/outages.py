@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.base.signals import Announcement
@@ -55,6 +55,10 @@ def failing(session: Session, snapshot: Snapshot) -> list[Outage]:
     """Without those that were deleted or switched off, or that nobody has called for a day."""
     query = select(Outage).where(Outage.count >= FAILURES_IN_A_ROW, Outage.last_at > time.time() - SHOWN_SECONDS)
     return [row for row in session.scalars(query.order_by(Outage.began_at)) if _is_in_use(row, snapshot)]
+
+
+def forget(session: Session, kind: str, subject_id: str) -> None:
+    session.execute(delete(Outage).filter_by(kind=kind, subject_id=subject_id))
 
 
 def _outcomes(trace: Trace) -> Iterator[tuple[tuple[str, str], str]]:

@@ -5,13 +5,14 @@ import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec import Struct
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from app.base.database.sessions import Database
-from app.base.signals import Signals
+from app.base.signals import Announcement, Signals
 from app.engine.json_data import Json
 from app.engine.memory import MemoryCollector
 from app.engine.pipeline.tracing.report import report_of
@@ -45,7 +46,8 @@ class TurnRecorder:
     def __init__(self, database: Database, meter: Meter, signals: Signals, *, keeps_metrics: bool) -> None:
         self._signals, self._keeps_metrics = signals, keeps_metrics
         self._database, self._meter = database, meter
-        meter.flush = self.flush
+        meter.flush = self._flush_if_possible
+        signals.announced.connect(self._forget_deleted)
         self._turns: deque[tuple[Trace, LeftOut]] = deque(maxlen=MAX_WAITING)
         self._lines: deque[tuple[Key, float, str]] = deque(maxlen=MAX_WAITING)
         # What could not be written yet. Newer turns wait behind it.
@@ -61,8 +63,8 @@ class TurnRecorder:
         self._lines.append((key, time.time(), line))
 
     def read(self) -> Session:
-        """A session that sees all that this process has recorded."""
-        self.flush()
+        """A session that sees all that this process has recorded, as far as it can be stored."""
+        self._flush_if_possible()
         return self._database.read()
 
     def flush(self) -> None:
@@ -82,6 +84,18 @@ class TurnRecorder:
         self._closed.set()
         self._thread.join()
 
+    def _forget_deleted(self, change: Announcement) -> None:
+        """A new plugin may get the same id."""
+        if change.name in ("function.deleted", "tool.deleted"):
+            self._flush_if_possible()
+            with self._database.write() as session:
+                outages.forget(session, change.name.partition(".")[0], str(change.subject_id))
+
+    def _flush_if_possible(self) -> None:
+        """On a full disk, admins' pages and /metrics must still open. The thread logs the cause."""
+        with suppress(OperationalError):
+            self.flush()
+
     def _run(self) -> None:
         closed, memory = False, MemoryCollector()
         while not closed:
@@ -89,6 +103,8 @@ class TurnRecorder:
             try:
                 self.flush()
                 memory.collect_if_grown()
+            except OperationalError as error:
+                log.error("Usage and traces could not be stored yet: %s", error.orig)
             except Exception:
                 log.exception("Usage and traces could not be stored")
 

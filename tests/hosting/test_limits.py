@@ -68,5 +68,6 @@ def test_a_full_disk_is_named_and_nothing_is_lost(small_disk, start, first_admin
     gate.open()
     running.wait_for("disk is full")
     assert (earlier.text, admin.ask().text) == ("fine", "fine")
+    assert [admin.get(f"/admin/{page}").status_code for page in ("team", "traces", "usage")] == [200] * 3
     (small_disk / "filler").unlink()
     assert running.finish().text == ("late " * 5000).strip()

@@ -1,5 +1,7 @@
 """Admins are told what is failing."""
 
+import re
+
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -36,7 +38,7 @@ def test_equal_failures_are_one_row_and_show_on_every_admin_page_until_it_works_
         assert ("failing, 3 times" in started, "429" in started, "again, after 12" in ended) == (True, True, True)
 
 
-def test_a_failing_plugin_shows_until_it_is_switched_off(admin):
+def test_a_failing_plugin_shows_until_it_is_switched_off_or_deleted(admin):
     admin.install("f", "class Filter:\n    def inlet(self, body): ...\n    def outlet(self, body): 1 / 0")
     admin.install("strict", "class Filter:\n    def inlet(self, body):\n        if 'no' in body: raise Exception('No')")
     for _ in range(3):
@@ -45,7 +47,14 @@ def test_a_failing_plugin_shows_until_it_is_switched_off(admin):
     for _ in range(3):
         admin.ask()
     assert "Failing now: Filter “f” (outlet): ZeroDivisionError" in admin.read("/admin/models")
+    reply, link = admin.send().finish(), r'href="([^"]+)">4 times'
+    assert re.search(link, admin.get("/admin/models").text)[1].startswith("/admin/traces/")
+    admin.post(f"{reply.chat}/delete").raise_for_status()
+    assert re.search(link, admin.get("/admin/models").text)[1] == "/admin/traces"
     admin.post("/admin/plugins/function/f/switch/is_active")
+    assert "Failing now" not in admin.read("/admin/models")
+    admin.api.delete("/api/v1/functions/id/f/delete").raise_for_status()
+    admin.install("f", "class Filter:\n    def inlet(self, body): ...")
     assert "Failing now" not in admin.read("/admin/models")
 
 
@@ -74,6 +83,7 @@ def test_without_a_key_there_are_no_metrics_and_ready_follows_the_database(site,
     assert [site.connect().get(path).status_code for path in ("/metrics", "/ready")] == [404, 200]
     with site[Database].engine.begin() as connection:
         connection.exec_driver_sql("ALTER TABLE revision RENAME TO gone")
-    assert site.connect().get("/ready").status_code == 503
+    response = site.connect().get("/ready")
+    assert (response.status_code, "revision" in response.json()["detail"]) == (503, True)
     with site[Database].engine.begin() as connection:
         connection.exec_driver_sql("ALTER TABLE gone RENAME TO revision")

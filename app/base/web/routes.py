@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from flask import request
 
 View = TypeVar("View", bound=Callable[..., Any])
-API_PREFIXES = ("/api/", "/v1/", "/cache/", "/health")
+API_PREFIXES = ("/api/", "/v1/", "/cache/", "/health", "/ready")
 
 
 def public(view: View) -> View:

@@ -14,7 +14,7 @@ from app.plugins import PLUGIN, Plugins
 from app.workbench import health, outages, traces
 from app.workbench.filter_order import FilterOrder
 from app.workbench.recorder import TurnRecorder
-from app.workbench.tables import Outage
+from app.workbench.tables import Outage, StoredTrace
 
 blueprint = Blueprint("workbench", __name__, url_prefix="/admin")
 recorder = current(TurnRecorder)
@@ -24,9 +24,10 @@ order = current(FilterOrder)
 
 
 @blueprint.app_template_global()
-def failing_now() -> list[Outage]:
+def failing_now() -> list[tuple[Outage, bool]]:
+    """Each with whether its newest trace is kept, which goes with its chat."""
     with recorder.read() as session:
-        return outages.failing(session, me().snapshot)
+        return [(row, bool(session.get(StoredTrace, row.trace_id))) for row in outages.failing(session, me().snapshot)]
 
 
 @blueprint.get("/traces")
