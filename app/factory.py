@@ -2,9 +2,11 @@
 
 import threading
 from concurrent.futures import wait
+from contextlib import suppress
 
 from filelock import BaseFileLock, FileLock, Timeout
 from flask import Flask
+from sqlalchemy.exc import OperationalError
 
 from app import (
     accounts,
@@ -96,14 +98,19 @@ def create_app(settings: Settings, *, serving: bool = True) -> Flask:
 def end_replies(app: Flask) -> None:
     """The first step of closing, once. Requests can still be served after it."""
     serving, event_plugins = app.extensions.get("penstock.serving"), lookup(app, EventPlugins)
+
+    def tell_plugins(name: str) -> None:
+        # The server must close also while the database is away.
+        with suppress(OperationalError):
+            if serving:
+                wait(event_plugins.send(Announcement(name)), SHUTDOWN_EVENT_SECONDS)
+
     with _ending:
         if (replies := lookup(app, ActiveReplies)).is_closed:
             return
-        if serving:
-            wait(event_plugins.send(Announcement("system.shutdown.started")), SHUTDOWN_EVENT_SECONDS)
+        tell_plugins("system.shutdown.started")
         replies.close()
-        if serving:
-            wait(event_plugins.send(Announcement("system.shutdown.completed")), SHUTDOWN_EVENT_SECONDS)
+        tell_plugins("system.shutdown.completed")
 
 
 def close_app(app: Flask) -> None:

@@ -120,6 +120,10 @@ class Jobs:
                 if handler := self._handlers.get(kind):
                     with suppress(Timeout), FileLock(self._lock_folder / f"job-{queue[0]}.lock", blocking=False):
                         self._run(handler, queue[0])
+            except OperationalError as error:
+                log.error("Job %s waits for the database: %s", queue[0], error.orig)
+                time.sleep(HANDOVER_SECONDS)
+                continue
             except Exception:
                 log.exception("The state of job %s could not be stored", queue[0])
             with self._lock:
@@ -139,6 +143,8 @@ class Jobs:
             result, error = handler(job.payload, partial(self._report, job_id)), ""
         except (PenstockError, OSError) as failure:
             result, error = {}, str(failure)
+        except OperationalError:
+            raise
         except Exception as failure:
             log.exception("Job %s failed", job_id)
             result, error = {}, f"Penstock could not finish it ({type(failure).__name__})."

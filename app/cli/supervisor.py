@@ -23,6 +23,7 @@ from app.settings import Settings
 FROZEN_SECONDS = (4, 20)
 # So many workers in a row that die this young, with no plugin to blame, are a crash loop.
 LOOP_DEATHS, YOUNG_SECONDS = 3, 60
+RETRY_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +65,7 @@ class Supervisor(MPServer):
         self._files, self._reports = files, CrashReports(settings.folder("running"))
         self._frozen_seconds = min(max(settings.plugin_timeout, FROZEN_SECONDS[0]), FROZEN_SECONDS[1])
         self._frozen: set[int] = set()
-        self._unexplained = 0
+        self._unexplained, self._has_served = 0, False
         files.remove()
         try:
             self.serve(**options)
@@ -88,7 +89,7 @@ class Supervisor(MPServer):
                 self.main_loop_interrupt.set()
 
     def _examine(self, worker: Any, birth: float) -> bool:
-        """Whether a new worker may do better. One that could not even start, through no plugin's fault, would not."""
+        """Whether a new worker may do better. Not if the first could not start, through no plugin's fault."""
         pid, files = worker.pid, self._files
         was_frozen = pid in self._frozen
         cause = f"froze for {self._frozen_seconds:g} s" if was_frozen else crash_log.cause_of(worker.exitcode)
@@ -99,6 +100,13 @@ class Supervisor(MPServer):
             blamed = {name: f"at line {line}" for name, line in reversed(crash_log.plugin_frames(stacks))}
         loading, loaded = crash_log.plugins_in(files.read(pid, "heartbeat"))
         blamed = blamed or dict.fromkeys(loading, "while it loaded")
+        was_ready = files.path(pid, "ready").exists()
+        if self._has_served and worker.exitcode == 1 and not (was_ready or blamed):
+            # The settings were good, so the database or Redis is away. Other workers may hold unsaved replies.
+            files.remove(pid)
+            time.sleep(RETRY_SECONDS)
+            return True
+        self._has_served |= was_ready
         self._unexplained = 0 if blamed or time.monotonic() - birth > YOUNG_SECONDS else self._unexplained + 1
         if is_loop := self._unexplained >= LOOP_DEATHS:
             # As when a library's own thread crashes. All plugins move, rather than nobody being served.
@@ -107,7 +115,7 @@ class Supervisor(MPServer):
         for name, where in blamed.items():
             when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
             self._reports.add(name, f"On {when}, the server {cause} {where}.")
-        is_replaced = bool(blamed) or (files.path(pid, "ready").exists() and not is_loop)
+        is_replaced = bool(blamed) or (was_ready and not is_loop)
         if is_replaced:
             log.error("The worker %s, and is replaced. At fault: %s\n%s", cause, ", ".join(blamed) or "unknown", stacks)
         files.remove(pid)

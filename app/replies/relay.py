@@ -5,7 +5,7 @@ import logging
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from app.chats import Message
@@ -30,7 +30,10 @@ class Relay:
     ) -> None:
         import redis
 
-        self._redis: Any = redis.Redis.from_url(url, max_connections=2048, socket_timeout=ALIVE_SECONDS)
+        try:
+            self._redis: Any = redis.Redis.from_url(url, max_connections=2048, socket_timeout=ALIVE_SECONDS)
+        except ValueError:
+            raise Unavailable("REDIS_URL: Write it as redis://:PASSWORD@HOST:PORT.") from None
         self._failure, self._worker, self._find, self._recover = redis.RedisError, worker, find, recover
         self._closed = threading.Event()
         self._inbox = self._redis.pubsub(ignore_subscribe_messages=True)
@@ -56,9 +59,9 @@ class Relay:
             raise Unavailable(f"Redis cannot be reached: {error}") from None
 
     def ask(self, message: Message, method: str, *arguments: object) -> Iterator[bytes]:
-        """The pieces of the other process's answer. They end early if it falls silent."""
+        """The pieces of the other process's answer. They end early if it or Redis falls silent."""
         channel = _channel(uuid.uuid4().hex)
-        with closing(self._redis.pubsub()) as answers:
+        with suppress(self._failure), closing(self._redis.pubsub()) as answers:
             answers.subscribe(channel)
             answers.get_message(timeout=ALIVE_SECONDS)
             call = json.dumps([channel, message.chat_id, message.id, method, arguments])

@@ -4,6 +4,7 @@ import sys
 import threading
 
 import pytest
+from sqlalchemy.exc import OperationalError
 
 from app.base.database.sessions import Database
 from app.base.jobs import MAX_ATTEMPTS, Jobs
@@ -63,6 +64,20 @@ def test_a_job_that_keeps_being_interrupted_is_given_up(site):
         session.add(Job(id="one", kind="double", state="running", payload={"number": 1}, attempts=MAX_ATTEMPTS))
     job = jobs_with(site, double).wait("one", 15)
     assert (job.state, job.error, job.progress) == ("failed", f"It was interrupted {MAX_ATTEMPTS} times.", [])
+
+
+def test_a_job_goes_on_when_the_database_is_back(site, monkeypatch):
+    monkeypatch.setattr("app.base.jobs.HANDOVER_SECONDS", 0)
+    failures = [OperationalError(None, None, OSError("Connection refused"))]
+
+    def work(payload, report):
+        if failures:
+            raise failures.pop()
+        return double(payload, report)
+
+    jobs_with(site, work).submit("double", "one", {"number": 21})
+    until(lambda: row(site).has_ended)
+    assert (row(site).error, row(site).result) == ("", {"number": 42})
 
 
 def test_a_running_job_is_not_run_beside_itself(site):

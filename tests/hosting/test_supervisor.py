@@ -5,9 +5,11 @@ import os
 import signal
 
 import httpx
+import launch
 import psutil
 import pytest
 
+from tests.support import daemons
 from tests.support.people import Person, connector, until
 from tests.support.processes import has_ended, pid_of, pipe_that
 from tests.support.server import serving_quickly, worker_of
@@ -64,6 +66,16 @@ def test_a_source_that_crashes_while_it_is_first_saved_does_so_once(start, first
     with pytest.raises(httpx.TransportError):
         admin.api.post("/api/v1/functions/create", json=form)
     assert "Its process crashed" in once_back(lambda: admin.api.post("/api/v1/functions/create", json=form).text)
+
+
+def test_a_worker_that_cannot_reach_redis_is_tried_again(start, first_admin, capfd):
+    with daemons.redis(port := launch.free_port()) as url:
+        admin = first_admin(server := start(REDIS_URL=url))
+    worker_of(server).kill()
+    said = []
+    until(lambda: said.append(capfd.readouterr().err) or "REDIS_URL cannot be used" in "".join(said), 60)
+    with daemons.redis(port):
+        assert once_back(lambda: admin.api.get("/ready").status_code) == 200
 
 
 def test_no_process_outlives_a_server_that_is_killed(start, first_admin):
