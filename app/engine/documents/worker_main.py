@@ -50,6 +50,8 @@ def _call(function: str, arguments: list[Any], memory_mb: int) -> dict[str, Any]
         return {"error": str(error)}
     except MemoryError:
         return {"error": f"reading it takes more than {memory_mb:,} MB of memory"}
+    except RecursionError:
+        return {"error": "it is too deeply nested to read"}
     except Exception as error:  # noqa: BLE001 - libraries raise anything over a damaged file
         return {"error": f"{type(error).__name__}: {error}"[:500]}
 

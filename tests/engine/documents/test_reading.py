@@ -178,7 +178,57 @@ def word_of(paragraphs):
     return office.with_part(word_with("", ["a"], ""), "word/document.xml", change)
 
 
+def test_word_keeps_its_signs_and_tells_of_tracked_changes(read):
+    box = "<w:fldChar w:fldCharType='begin'><w:ffData><w:checkBox>{}</w:checkBox></w:ffData></w:fldChar>"
+    end = "</w:r><w:r><w:fldChar w:fldCharType='end'/>"
+    runs = [
+        "<w:t>3</w:t><w:noBreakHyphen/><w:t>10</w:t>",
+        "<w:rPr><w:vertAlign w:val='superscript'/></w:rPr><w:t>2</w:t>",
+        "<w:sym w:font='Wingdings' w:char='F0FC'/><w:sym w:font='Other' w:char='F0FC'/>",
+        box.format("<w:default w:val='0'/><w:checked/>") + end,
+        box.format("<w:default w:val='0'/>") + end,
+    ]
+    deleted = "<w:del w:id='1'><w:r><w:delText>old</w:delText></w:r></w:del>"
+    result = read("a.docx", word_of(f"<w:p><w:r>{'</w:r><w:r>'.join(runs)}</w:r>{deleted}</w:p>".encode()))
+    assert (result["content"].split()[0], "tracked changes" in result["warning"]) == ("3-10²✓�☒☐", True)
+
+
+def test_raised_and_deleted_text_does_not_run_into_its_neighbour(read):
+    raised = b'10</a:t></a:r><a:r><a:rPr baseline="30000"/><a:t>2'
+    deck = office.with_part(office.deck(), "ppt/slides/slide1.xml", lambda xml: xml.replace(b"Plan", raised))
+    assert by_place(read("a.pptx", deck))[1].endswith("10²")
+    style = "<style:style style:name='T1'><style:text-properties style:text-position='super 58%'/></style:style>"
+    changes = "<text:tracked-changes><text:changed-region/></text:tracked-changes>"
+    text = f"{style}{changes}<text:p>10<text:span text:style-name='T1'>2</text:span></text:p>"
+    result = read("a.odt", office.open_document("text", text))
+    assert (result["content"], "tracked changes" in result["warning"]) == ("10²", True)
+    data = rb"{\rtf1 10{\super\insrsid12 2} {\deleted\revauthdel1 30}{\revised 60}\par}"
+    assert read("a.rtf", data)["content"] == "10^2 ~~30~~60"
+
+
+def test_a_web_pages_cells_stay_in_their_columns_and_its_form_shows_what_was_chosen(read):
+    menu = "<select><option>A<option selected>B</select>"
+    page = f"<table><tr><td rowspan=3>N<td>10<sup>2</sup><tr><td>{menu}<tr><td><input type=checkbox checked></table>"
+    assert read("a.html", page.encode())["content"] == "| N | 10² |\n| --- | --- |\n|  | B |\n|  | ☒ |"
+
+
+def test_a_sheets_page_header_is_read_without_its_codes(read):
+    margins = b'<headerFooter><oddHeader>&amp;C&amp;"Arial,Bold"&amp;12R&amp;&amp;D only&amp;RPage &amp;P</oddHeader>'
+    data = office.with_part(
+        office.budget(),
+        "xl/worksheets/sheet3.xml",
+        lambda xml: xml.replace(b"</worksheet>", margins + b"</headerFooter></worksheet>"),
+    )
+    assert by_place(read("a.xlsx", data))["Sum"].endswith("Comments:\n- Page header: R&D only")
+
+
+def test_an_e_mails_signature_is_no_attachment(read):
+    data = office.e_mail({"smime.p7s": bytes(range(256))}).replace(b"multipart/mixed", b"multipart/signed")
+    assert read("a.eml", data) == {"content": "From: Büro <office@example.com>\nSubject: Grüße\n\nGröße: **12**"}
+
+
 BAD_FILES = {
+    "locked.eml": (lambda: b"Content-Type: application/pkcs7-mime; smime-type=enveloped-data\n\nx", "it is encrypted"),
     "locked.docx": (lambda: office.compound_file({"EncryptedPackage": b"x"}), "it is encrypted"),
     "cut.xlsx": (lambda: office.budget()[:900], "it is damaged, or no Excel file"),
     "cut.xls": (lambda: office.old_budget()[:900], "it is damaged, or no Excel file"),

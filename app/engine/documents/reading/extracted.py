@@ -7,6 +7,8 @@ from app.errors import PenstockError
 
 MAX_TEXT_CHARS = 4_000_000
 PICTURES = "Its pictures were not read."
+TRACKED = "Its tracked changes were read as if they were accepted."
+_SUPERSCRIPTS = str.maketrans("0123456789+-\u2212", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 
 
 class Extracted:
@@ -51,6 +53,15 @@ class Extracted:
     def as_json(self) -> dict[str, Any]:
         optional = {"places": self.places, "warning": " ".join(self.warnings), "scanned_pages": self.scanned_pages}
         return {"content": self.text} | {key: value for key, value in optional.items() if value}
+
+
+def superscript(text: str) -> str:
+    """Raised digits stay raised, or 10² would be read as 102."""
+    return text.translate(_SUPERSCRIPTS)
+
+
+def checkbox(is_ticked: bool) -> str:
+    return "☒" if is_ticked else "☐"
 
 
 def locked() -> PenstockError:

@@ -15,6 +15,8 @@ HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 
 def read(name: str, data: bytes) -> Extracted:
     message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default)
+    if message.get_content_type() == "multipart/encrypted" or message.get_param("smime-type") == "enveloped-data":
+        raise PenstockError("it is encrypted. Open it in your mail program, and print it to a PDF")
     extracted = with_headers({header: str(message[header] or "") for header in HEADERS})
     for part in _parts(message):
         if encoding := part["Content-Transfer-Encoding"]:
@@ -66,6 +68,8 @@ def _parts(part: EmailMessage) -> Iterator[EmailMessage]:
         plain = [child for child in children if child.get_content_type() == "text/plain"]
         has_richer = any(c.get_content_type() == "text/html" or c.is_multipart() for c in children)
         children = [child for child in children if not (has_richer and child in plain)]
+    elif part.get_content_subtype() == "signed":
+        children = children[:1]  # The second is the signature.
     for child in children:
         yield from _parts(child)
 

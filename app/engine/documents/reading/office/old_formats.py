@@ -15,12 +15,16 @@ from app.engine.documents.reading.office.sheets import HIDDEN
 # anydoc skips these groups, and reads them once they are plain ones.
 _RTF_MARGIN = re.compile(rb"\{\\(header|footer)[lrf]?(?![a-z]) ?")
 _RTF_COMMENT = re.compile(rb"\{\\\*\\annotation(?![a-z]) ?")
+# anydoc would run deleted text and raised digits into the text beside them.
+_RTF_DELETED = re.compile(rb"(?<!\\)\\deleted(?![a-z])")
+_RTF_RAISED = re.compile(rb"(?<!\\)\\super(?![a-z])(?:\s*\\[a-z]++-?+\d*+)*+ ?(?=[-\d])")
 _BOUNDSHEET, _ROW, _COLINFO, _NOTE, _PICTURES = 0x85, 0x208, 0x7D, 0x1C, 0xEB
 _PPT_COMMENT = b"\x0f\x00\xe0\x2e"
 
 
 def read_rtf(data: bytes) -> Extracted:
     data = _RTF_COMMENT.sub(rb"{ Comment: ", _RTF_MARGIN.sub(rb"{Page \1: ", data))
+    data = _RTF_RAISED.sub(rb"\g<0>^", _RTF_DELETED.sub(rb"\\strike", data))
     extracted = Extracted(to_markdown(data))
     extracted.warn(*[PICTURES] * (b"\\pict" in data))
     return extracted

@@ -1,8 +1,10 @@
 """Reads OpenDocument text, spreadsheets and presentations, with their comments and page headers."""
 
+import re
+
 from lxml import etree
 
-from app.engine.documents.reading.extracted import Extracted
+from app.engine.documents.reading.extracted import TRACKED, Extracted, superscript
 from app.engine.documents.reading.office.markdown import SLIDE_MARK, by_sheet, by_slide, to_markdown
 from app.engine.documents.reading.office.package import Element, Package, attribute, said_by
 
@@ -12,8 +14,9 @@ _MARK = f"""<page xmlns="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"><fra
 
 
 def read_text(package: Package) -> Extracted:
-    content, styles = package.xml(_CONTENT), package.xml("styles.xml")
+    content, styles = _content(package), package.xml("styles.xml")
     comments, extracted = _comments(content), Extracted(_without_comments(package, content))
+    extracted.warn(*[TRACKED] * (content.find(".//{*}changed-region") is not None))
     for kind in ("header", "footer"):
         parts = styles.iter(*(f"{{*}}{kind}{pages}" for pages in ("", "-left", "-first")))
         extracted.add_list(f"Page {kind}", [_paragraphs(part) for part in parts])
@@ -22,7 +25,7 @@ def read_text(package: Package) -> Extracted:
 
 
 def read_sheets(package: Package) -> Extracted:
-    content = package.xml(_CONTENT)
+    content = _content(package)
     sheets = content.iterfind("{*}body/{*}spreadsheet/{*}table")
     comments = {attribute(sheet, "name"): _comments(sheet) for sheet in sheets}
     # A date is shown in its author's order of day and month.
@@ -34,12 +37,25 @@ def read_sheets(package: Package) -> Extracted:
 
 
 def read_slides(package: Package) -> Extracted:
-    content = package.xml(_CONTENT)
+    content = _content(package)
     if not (slides := content.findall("{*}body/{*}presentation/{*}page")):
         return Extracted(to_markdown(package.data))
     for slide in slides:
         slide.addprevious(etree.fromstring(_MARK))
     return by_slide(to_markdown(package.with_parts({_CONTENT: content})), [_comments(slide) for slide in slides])
+
+
+def _content(package: Package) -> Element:
+    content = package.xml(_CONTENT)
+    raised = {
+        attribute(look.getparent(), "name")
+        for look in content.iter("{*}text-properties")
+        if re.match("super|[1-9]", attribute(look, "text-position"))
+    }
+    for span in content.iter("{*}span") if raised else ():
+        if span.text and attribute(span, "style-name") in raised:
+            span.text = superscript(span.text)
+    return content
 
 
 def _without_comments(package: Package, content: Element) -> str:

@@ -1,5 +1,6 @@
 """Reads an .xlsx file sheet by sheet, with its comments. Values are as Excel shows them."""
 
+import html
 import re
 
 from app.engine.documents.reading.extracted import Extracted
@@ -12,6 +13,9 @@ _NOT_CALCULATED = "Some of its formulas have no saved result, and are empty. Ope
 # A sheet can be too large to parse a second time.
 _HIDDEN_LINE = re.compile(rb"<(?:\w+:)?(?:row|col) [^>]*\bhidden=[\"'](?:1|true)")
 _NO_RESULT = re.compile(rb"<c (?![^>]*t=\"str\")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>")
+_MARGIN = re.compile(rb"<(?:\w+:)?(?:odd|even|first)(Header|Footer)[^>/]*>([^<]*)")
+# Fonts, colours, sizes, fields such as the page's number, and “&&” for “&”.
+_MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[\w+-]{6}|\d+|[A-Z]|(&))')
 
 
 def read(package: Package) -> Extracted:
@@ -26,6 +30,7 @@ def read(package: Package) -> Extracted:
             warnings.append(HIDDEN)
         elif part := parts.get(relationship_id(sheet)):
             cells, comments[sheet.get("name", "")] = package.read(part), _comments(package, part)
+            comments[sheet.get("name", "")] += _margins(cells)
             warnings += [HIDDEN] * bool(b"hidden=" in cells and _HIDDEN_LINE.search(cells))
             warnings += [_NOT_CALCULATED] * bool(b"</f>" in cells and _NO_RESULT.search(cells))
     if any("/charts/" in name for name in package.names):
@@ -33,6 +38,17 @@ def read(package: Package) -> Extracted:
     extracted = by_sheet(markdown, comments)
     extracted.warn(*warnings)
     return extracted
+
+
+def _margins(cells: bytes) -> list[str]:
+    """A sheet's page headers and footers, without the parts that say no more than “Page 1 of 2”."""
+    lines = []
+    for kind, codes in _MARGIN.findall(cells, max(0, cells.rfind(b"sheetData"))):
+        for part in re.split("(?<!&)&[LCR]", html.unescape(codes.decode(errors="replace"))):
+            words = _MARGIN_CODE.sub(r"\1", part).split()
+            if len(words) > (2 if "&P" in part else 0):
+                lines.append(f"Page {kind.decode().lower()}: {' '.join(words)}")
+    return lines
 
 
 def _comments(package: Package, sheet: str) -> list[str]:

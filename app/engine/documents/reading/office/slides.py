@@ -4,7 +4,7 @@ import copy
 
 from lxml import etree
 
-from app.engine.documents.reading.extracted import Extracted
+from app.engine.documents.reading.extracted import Extracted, superscript
 from app.engine.documents.reading.office.markdown import SLIDE_MARK, by_slide, to_markdown
 from app.engine.documents.reading.office.package import Package, relationship_id, relationships_of, text_in
 
@@ -24,6 +24,13 @@ def read(package: Package) -> Extracted:
         entry.addprevious(mark := copy.copy(entry))
         mark.attrib.update({key: SLIDE_MARK for key in mark.attrib if key.endswith("}id")})
     added = {main: deck, relationships_of(main): links, f"{SLIDE_MARK}.xml": etree.fromstring(_MARK)}
+    for slide in slides:
+        if raised := (root := package.xml(slide)).xpath(
+            "//*[*[local-name()='rPr'][@baseline > 0]]/*[local-name()='t']"
+        ):
+            added[slide] = root
+            for text in raised:
+                text.text = superscript(text.text or "")
     extracted = by_slide(to_markdown(package.with_parts(added)), [_comments(package, slide) for slide in slides])
     for number, slide in enumerate(slides, 1):
         if package.xml(slide).find("{*}cSld") is None:
