@@ -67,7 +67,7 @@ class Documents:
             raise
         if document.file_id != file.id:
             self._files.remove(file, None)
-            return document
+            return self._indexer.index(document) if document.state == "waiting" else document
         if document.replaces or is_synced:
             return self._indexer.index(document)
         self._indexer.index_in_background()

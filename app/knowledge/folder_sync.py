@@ -47,7 +47,8 @@ class FolderSync:
         stored = self._documents.with_meta(base.id)
         if not paths and any(document.is_synced for document, _ in stored):
             raise PenstockError(f"{folder} is empty, perhaps because its drive is not mounted. Nothing was removed.")
-        hashes = {document.name: meta.get("sha256") for document, meta in stored}
+        # One that waits may be left from a run that was killed, and nothing else would read it.
+        hashes = {document.name: meta.get("sha256") for document, meta in stored if document.state != "waiting"}
         for name, (path, _) in paths.items():
             if stamps[name] != (seen or {}).get(name):
                 yield from self._update(person, base, name, path, hashes)
@@ -72,8 +73,10 @@ class FolderSync:
         except (PenstockError, OSError) as error:
             yield "failed", f"{name}: {error}"
         else:
-            is_read = document.state != "failed"
-            yield ("replaced" if name in hashes else "added", name) if is_read else ("failed", document.problem)
+            if document.state == "failed":
+                yield "failed", f"{name}: {document.problem}"
+            else:
+                yield "replaced" if name in hashes else "added", name
 
     def _person_with(self, email: str) -> Person:
         user = self._accounts.find(email=email.strip().lower())

@@ -27,6 +27,12 @@ def test_from_a_folder_to_a_citation_that_opens_its_page(visit, admin, provider,
     page.get_by_role("dialog").get_by_role("button", name="Remove").click()
     expect(page.locator("main")).not_to_contain_text("a.txt")
 
+    expect(by_name := page.get_by_label("Find a document by name")).to_be_hidden()
+    notes = [{"name": f"{number}.txt", "mimeType": "text/plain", "buffer": b"x"} for number in range(13)]
+    page.locator("#pick-files").set_input_files(notes)
+    expect(by_name).to_be_visible()
+    expect(page.locator("#uploading")).to_be_empty()
+
     page.get_by_role("link", name="New chat").click()
     page.wait_for_load_state()
     box = page.get_by_label("Message", exact=True)

@@ -4,12 +4,12 @@ import io
 import zipfile
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from app.base.database.sessions import Database
 from app.files import Files
 from app.knowledge.indexing import Indexer
-from app.knowledge.tables import Passage
+from app.knowledge.tables import Document, Passage
 from tests.support.command import penstock
 from tests.support.documents import PNG, pdf_with
 from tests.support.people import until
@@ -49,7 +49,10 @@ def test_each_file_of_a_zip_is_read_or_gives_its_own_cause(member):
     base = member.knowledge({})
     files = {"hr/a.txt": "soup", "hr/.DS_Store": "x", "empty.txt": "", "big.txt": "x" * 2**21, "p.png": PNG}
     problems = drop(member, base, "all.zip", zipped(files | {"locked.pdf": pdf_with("x", "pw")}))
-    assert [problem[:21] for problem in problems] == ["“empty.txt” is empty.", "“big.txt” is larger t"]
+    assert [problem[:36] for problem in problems] == [
+        "all/empty.txt: “empty.txt” is empty.",
+        "all/big.txt: “big.txt” is larger tha",
+    ]
     assert settled(member, base) == [
         ("all/hr/a.txt", "completed"),
         ("all/locked.pdf", "failed"),
@@ -194,6 +197,10 @@ def test_sync_follows_a_folder_and_leaves_other_files(site, admin, tmp_path):
     assert sync() == ["Replaced: hr/a.txt", "Removed: b.txt"]
     assert [name for name, _ in states(admin, base)] == ["by hand.txt", "c.txt", "hr/a.txt"]
     assert (admin.search(base, "onion"), admin.search(base, "lentil beans")) == (["hr/a.txt"], [])
+    # As a run leaves it that is killed while it reads the file.
+    with site[Database].write() as session:
+        session.execute(update(Document).filter_by(name="c.txt").values(state="waiting"))
+    assert (sync(), [state for _, state in states(admin, base)]) == (["Added: c.txt"], ["completed"] * 3)
 
 
 def test_a_backup_has_the_knowledge_and_its_index(site, admin, tmp_path):

@@ -50,7 +50,7 @@ def upload(base_id: str) -> Json:
             else:
                 documents.upload(me(), base_id, path, content)
         except PenstockError as error:
-            problems.append(str(error))
+            problems.append(f"{path}: {error}" if "/" in path else str(error))
     return {"problems": problems}
 
 
