@@ -48,6 +48,13 @@ def test_a_mistyped_address_or_an_unusable_folder_gets_one_line(tmp_path):
         assert (status, cause in output, "hunter2" in output) == (1, True, False), output
 
 
+def test_a_folder_that_another_account_left_behind_does_not_stop_the_start(site):
+    # Root can open any file, but not this.
+    (site.settings.folder("running") / "left/lock").mkdir(parents=True)
+    site.restart()
+    assert site.connect().get("/ready").status_code == 200
+
+
 @pytest.mark.settings(provider_timeout=99_999_999_999, shutdown_timeout="inf")
 def test_a_huge_time_limit_is_a_week(site, admin):
     assert (admin.ask().text, site.settings.shutdown_timeout) == ("fine", 7 * 86400)

@@ -23,7 +23,8 @@ class Registry:
         # Each process keeps its sources in a folder of its own, locked for as long as it lives.
         with FileLock(folder / "lock"):
             for other in folder.glob("*/"):
-                with suppress(Timeout), FileLock(other / "lock", blocking=False):
+                # Its process may be alive, or may have been a command that root ran.
+                with suppress(Timeout, OSError), FileLock(other / "lock", blocking=False):
                     shutil.rmtree(other, ignore_errors=True)
             self._folder = Path(tempfile.mkdtemp(dir=folder))
             self._claim = FileLock(self._folder / "lock", thread_local=False)
