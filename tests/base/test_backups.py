@@ -5,8 +5,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from sqlalchemy import text
 
 from app.base.database.schema import existing_version
+from app.base.database.sessions import Database
 from app.chats.records import ChatRecords
 from app.files.files import Files
 from app.settings import Settings
@@ -158,5 +160,8 @@ def test_nothing_is_overwritten_and_a_wrong_file_is_named(site, tmp_path, anothe
     if another_database_url:
         unused = site.environment | {"DATABASE_URL": another_database_url}
         refusals[f"{another_database_url.rpartition('/')[2]} has no Penstock data"] = penstock("backup", new, **unused)
+        with site[Database].write() as session:
+            session.execute(text("UPDATE alembic_version SET version_num = '0001'"))
+        refusals["Make the backup with that release"] = penstock("backup", new, **site.environment)
     assert {cause: result for cause, result in refusals.items() if result[0] != 1 or cause not in result[1]} == {}
     assert list(empty["DATA_DIR"].iterdir()) == []
