@@ -206,8 +206,6 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _check_subpath(self) -> "Settings":
-        if "://" not in self.webui_url and "/" in self.webui_url.rstrip("/"):
-            raise ValueError("WEBUI_URL: Give the whole address, such as https://example.com/chat.")
         if not re.fullmatch(r"(?!/(admin|api|c|cache|knowledge|s|static|v1)(/|$))(/[\w.~-]+)*", self.subpath, re.ASCII):
             raise ValueError(
                 f"WEBUI_URL has the path {self.subpath}. Use a plain word that is no page of Penstock's, such as /chat."

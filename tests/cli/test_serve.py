@@ -39,7 +39,6 @@ def test_a_mistyped_address_or_an_unusable_folder_gets_one_line(tmp_path):
         "DATABASE_URL: Give an address such as": {"DATABASE_URL": "sqlite:///chat.db"},
         "DATABASE_URL: Write it as": {"DATABASE_URL": "postgresql://me:hunter2@127.0.0.1:port/chat"},
         "REDIS_URL: Write it as": {"REDIS_URL": "redis://:hunter2@127.0.0.1:port"},
-        "WEBUI_URL: Give the whole address": {"WEBUI_URL": "example.com/chat"},
         "Set PACKAGES_DIR": {"PACKAGES_DIR": tmp_path / "file"},
         "serving.lock": {"DATA_DIR": tmp_path / "blocked"},
     }
