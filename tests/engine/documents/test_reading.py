@@ -6,9 +6,10 @@ import struct
 import subprocess
 import sys
 
+import openpyxl
 import pypdf
 import pytest
-from pypdf.annotations import Text
+from pypdf.annotations import Link, Text
 from pypdf.generic import DictionaryObject, NameObject, RectangleObject, TextStringObject
 
 from app.engine.documents import reading
@@ -220,6 +221,20 @@ def test_a_sheets_page_header_is_read_without_its_codes(read):
         lambda xml: xml.replace(b"</worksheet>", margins + b"</headerFooter></worksheet>"),
     )
     assert by_place(read("a.xlsx", data))["Sum"].endswith("Comments:\n- Page header: R&D only")
+
+
+def test_links_keep_their_addresses(read):
+    address = "https://example.com/rules?a=1&b=2"
+    writer = pypdf.PdfWriter(io.BytesIO(pdf_with("See the rules, or example.org\fEnd")))
+    for target in ({"url": address}, {"url": "https://example.org/"}, {"target_page_index": 1}):
+        writer.add_annotation(0, Link(rect=(0, 0, 9, 9), **target))
+    writer.write(file := io.BytesIO())
+    assert by_place(read("a.pdf", file.getvalue()))[1] == f"See the rules, or example.org\n\nLinks:\n- {address}"
+
+    book = openpyxl.Workbook()
+    book.active["B2"], book.active["B2"].hyperlink = "Rules", address
+    book.active["B3"], book.active["B3"].hyperlink = "the_office@example.com", "mailto:the_office@example.com"
+    assert read("a.xlsx", office.saved(book))["content"].endswith(f"Comments:\n- B2 links to {address}")
 
 
 def test_an_e_mails_signature_is_no_attachment(read):

@@ -64,6 +64,11 @@ def checkbox(is_ticked: bool) -> str:
     return "☒" if is_ticked else "☐"
 
 
+def without_scheme(address: str) -> str:
+    """As a link is often written out."""
+    return address.split(":", 1)[-1].strip("/")
+
+
 def locked() -> PenstockError:
     return PenstockError("it is encrypted. Save it without a password")
 

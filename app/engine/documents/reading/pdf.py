@@ -1,4 +1,4 @@
-"""Reads a PDF page by page, with the values of its form and the notes on it, and finds its scanned pages."""
+"""Reads a PDF page by page, with its form's values, its notes and its links, and finds its scanned pages."""
 
 import ctypes
 import re
@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from app.engine.documents.places import pages_named
-from app.engine.documents.reading.extracted import PICTURES, Extracted, damaged, locked
+from app.engine.documents.reading.extracted import PICTURES, Extracted, damaged, locked, without_scheme
 from app.errors import PenstockError
 
 MAX_PAGES = 2000
@@ -62,10 +62,11 @@ def _read_page(page: pdfium.PdfPage, number: int, extracted: Extracted) -> None:
         extracted.scanned_pages.append(number)
     elif PICTURES not in extracted.warnings and _has_picture(page):
         extracted.warn(PICTURES)
-    fields, notes = _annotations(page)
+    fields, notes, links = _annotations(page)
     whole = Extracted(text)
     whole.add_list("Form fields", fields)
     whole.add_list("Comments", notes)
+    whole.add_list("Links", [link for link in links if without_scheme(link) not in text])
     extracted.add(whole.text, {"page": number})
 
 
@@ -89,8 +90,8 @@ def _has_picture(page: pdfium.PdfPage) -> bool:
     return raw.FPDF_PAGEOBJ_IMAGE in kinds
 
 
-def _annotations(page: pdfium.PdfPage) -> tuple[list[str], list[str]]:
-    fields, notes, form = [], [], page.pdf.formenv
+def _annotations(page: pdfium.PdfPage) -> tuple[list[str], list[str], list[str]]:
+    fields, notes, links, form = [], [], [], page.pdf.formenv
     for at in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, at)
         kind = raw.FPDFAnnot_GetSubtype(annotation)
@@ -102,11 +103,21 @@ def _annotations(page: pdfium.PdfPage) -> tuple[list[str], list[str]]:
             else:
                 name, value = (_string(raw.FPDFAnnot_GetStringValue, annotation, key) for key in (b"T", b"V"))
             fields += [f"{name}: {value}"] if value else []
-        elif kind not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
+        elif kind == raw.FPDF_ANNOT_LINK:
+            links.append(_address(page.pdf, raw.FPDFAnnot_GetLink(annotation)))
+        elif kind != raw.FPDF_ANNOT_POPUP:
             author, note = (_string(raw.FPDFAnnot_GetStringValue, annotation, key) for key in (b"T", b"Contents"))
             notes.append(f"{author}: {note}" if author and note else note)
         raw.FPDFPage_CloseAnnot(annotation)
-    return fields, notes
+    return fields, notes, links
+
+
+def _address(document: pdfium.PdfDocument, link: object) -> str:
+    """Empty for a link within the document."""
+    action = raw.FPDFLink_GetAction(link)
+    buffer = ctypes.create_string_buffer(size := raw.FPDFAction_GetURIPath(document, action, None, 0))
+    raw.FPDFAction_GetURIPath(document, action, buffer, size)
+    return buffer.value.decode(errors="replace")
 
 
 def _string(function: Callable[..., int], *arguments: object) -> str:

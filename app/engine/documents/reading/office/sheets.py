@@ -3,9 +3,9 @@
 import html
 import re
 
-from app.engine.documents.reading.extracted import Extracted
+from app.engine.documents.reading.extracted import Extracted, without_scheme
 from app.engine.documents.reading.office.markdown import by_sheet, to_markdown
-from app.engine.documents.reading.office.package import Package, relationship_id, text_in
+from app.engine.documents.reading.office.package import Package, relationship_id, relationships_of, text_in
 
 HIDDEN = "Its hidden or filtered sheets, rows and columns were left out."
 _NOT_CALCULATED = "Some of its formulas have no saved result, and are empty. Open it and save it again."
@@ -14,6 +14,8 @@ _NOT_CALCULATED = "Some of its formulas have no saved result, and are empty. Ope
 _HIDDEN_LINE = re.compile(rb"<(?:\w+:)?(?:row|col) [^>]*\bhidden=[\"'](?:1|true)")
 _NO_RESULT = re.compile(rb"<c (?![^>]*t=\"str\")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>")
 _MARGIN = re.compile(rb"<(?:\w+:)?(?:odd|even|first)(Header|Footer)[^>/]*>([^<]*)")
+_LINK = re.compile(rb"<(?:\w+:)?hyperlink [^<>]*")
+_ATTRIBUTE = re.compile(r"\b(ref|id)=[\"']([^\"']*)")
 # Fonts, colours, sizes, fields such as the page's number, and “&&” for “&”.
 _MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[\w+-]{6}|\d+|[A-Z]|(&))')
 
@@ -30,7 +32,7 @@ def read(package: Package) -> Extracted:
             warnings.append(HIDDEN)
         elif part := parts.get(relationship_id(sheet)):
             cells, comments[sheet.get("name", "")] = package.read(part), _comments(package, part)
-            comments[sheet.get("name", "")] += _margins(cells)
+            comments[sheet.get("name", "")] += _margins(cells) + _links(package, part, cells, markdown)
             warnings += [HIDDEN] * bool(b"hidden=" in cells and _HIDDEN_LINE.search(cells))
             warnings += [_NOT_CALCULATED] * bool(b"</f>" in cells and _NO_RESULT.search(cells))
     if any("/charts/" in name for name in package.names):
@@ -49,6 +51,17 @@ def _margins(cells: bytes) -> list[str]:
             if len(words) > (2 if "&P" in part else 0):
                 lines.append(f"Page {kind.decode().lower()}: {' '.join(words)}")
     return lines
+
+
+def _links(package: Package, sheet: str, cells: bytes, markdown: str) -> list[str]:
+    """The addresses that cells lead to, unless a cell shows its address."""
+    if not (tags := _LINK.findall(cells, max(0, cells.rfind(b"sheetData")))):
+        return []
+    shown = set(map(without_scheme, markdown.replace("\\", "").split()))
+    targets = {link.get("Id"): link.get("Target", "") for link in package.xml(relationships_of(sheet))}
+    links = [dict(_ATTRIBUTE.findall(tag.decode(errors="replace"))) for tag in tags]
+    addresses = {link.get("ref"): targets[link["id"]] for link in links if link.get("id") in targets}
+    return [f"{cell} links to {address}" for cell, address in addresses.items() if without_scheme(address) not in shown]
 
 
 def _comments(package: Package, sheet: str) -> list[str]:
