@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 from pydantic import BaseModel, Field
 from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
 from app.accounts import Person, User
 from app.base.database.sessions import Database
@@ -16,6 +17,7 @@ from app.ratings.tables import Rating
 
 MAX_COMMENT_CHARS = 2000
 PAGE_OF_RATINGS = 30
+_SIGNED = "Before this chat was handed over, it was rated by "
 
 
 class RatingForm(BaseModel, defer_build=True):
@@ -76,3 +78,11 @@ class Ratings:
             overview.shown = list(session.execute(whole.order_by(Rating.created_at.desc())))
         overview.has_more = len(wanted) > skip + PAGE_OF_RATINGS
         return overview
+
+
+def sign_ratings(session: Session, user_id: str) -> None:
+    """Before a person's chats are handed over. A rating is listed under its chat's owner, who did not write it."""
+    name = session.get_one(User, user_id).name
+    for rating in session.scalars(select(Rating).join(Message).join(Chat).where(Chat.user_id == user_id)).all():
+        if not rating.comment.startswith(_SIGNED):
+            rating.comment = f"{_SIGNED}{name}.\n\n{rating.comment}".strip()

@@ -7,9 +7,11 @@ from app.chats import Chat, Message
 from app.engine.documents.terms import owner_term
 from app.files import File
 from app.knowledge import KnowledgeBase
+from app.ratings.ratings import sign_ratings
 
 
 def hand_over(user_id: str, heir_id: str, session: Session) -> None:
+    sign_ratings(session, user_id)
     # Search finds a chat by a term that stands for its owner.
     old, new, own = owner_term(user_id), owner_term(heir_id), select(Chat.id).filter_by(user_id=user_id)
     execute = session.connection().execute

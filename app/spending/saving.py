@@ -10,6 +10,7 @@ from app.base.signals import Signals
 from app.errors import InvalidFields
 from app.models.model_settings import ModelId
 from app.spending.tables import Budget, Period, Price
+from app.spending.usage import rename_models
 
 _HOLDERS: dict[str, type[User | Group | Credential]] = {"user": User, "group": Group, "key": Credential}
 
@@ -34,6 +35,7 @@ class BudgetsAndPrices:
     def __init__(self, database: Database, signals: Signals) -> None:
         self._database = database
         signals.models_renaming.connect(_rename_prices)
+        signals.models_renaming.connect(rename_models)
 
     def set_budget(self, form: BudgetForm) -> None:
         kind, _, holder_id = form.holder.partition(":")

@@ -1,11 +1,11 @@
 """Adds up messages, tokens and cost by day. The meter and the recorder write them; the Usage page reads them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from app.spending.tables import Usage
@@ -30,6 +30,20 @@ def add_usage(session: Session, lines: list[UsageLine]) -> None:
     for line in lines:
         for group_id in ("", *line.group_ids):
             by_key[group_id, line.day, line.user_id, line.model_id, line.key_id].append(line.counts)
+    _add_counts(session, by_key)
+
+
+def rename_models(session: Session, new_ids: dict[str, str]) -> None:
+    """What a model has used goes with it, and not to the next model that gets its old id."""
+    by_key, moved = defaultdict(list), Usage.model_id.in_(new_ids)
+    columns = select(*(getattr(Usage, name) for name in (*_KEY, *COUNTS)))
+    for group_id, day, user_id, model_id, key_id, *counts in session.execute(columns.where(moved)):
+        by_key[group_id, day, user_id, new_ids[model_id], key_id].append(tuple(counts))
+    session.connection().execute(delete(Usage).where(moved))
+    _add_counts(session, by_key)
+
+
+def _add_counts(session: Session, by_key: Mapping[Any, list[tuple[float, ...]]]) -> None:
     if not by_key:
         return
     rows = [

@@ -21,5 +21,7 @@ def test_admins_see_the_rated_exchange_by_model_and_by_the_version_that_ran(admi
     assert ("private" in page, "rewritten" in page, 'aria-pressed="true"' in old.html) == (False, False, True)
     assert "heron" not in admin.read("/admin/ratings?plugin=function:style&version=1")
     member.post(f"{old.url}/rating", {"withdraw": "1"})
-    member.post(f"{new.chat}/delete")
+    admin.post(f"/admin/team/{member.id}/hand-over", {"heir": admin.id}).raise_for_status()
+    assert admin.read("/admin/ratings").count("it was rated by Member.") == 1
+    admin.post(f"{new.chat}/delete")
     assert "No ratings yet" in admin.read("/admin/ratings")

@@ -7,6 +7,7 @@ import pytest
 
 from app.engine.providers.client import Provider
 from app.spending.costs import Tokens, listed_cost
+from tests.support.connections import questions_on
 from tests.support.people import Person, until
 from tests.support.provider import Whole
 
@@ -94,7 +95,9 @@ def test_a_budget_warns_then_refuses_also_after_a_restart(site, admin, member, p
     script, key_id = with_key(site, member)
     other = admin.add("Other")
     set_budget(admin, f"key:{key_id}", 1)
-    set_budget(admin, f"group:{admin.group('Finance', member, other)}", 2.5, "month")
+    group = admin.group("Finance", member, other)
+    set_budget(admin, f"group:{group}", 2.5, "month")
+    assert "Its budget no longer limits its people." in questions_on(admin, f"/admin/groups/{group}")
     provider.will(answer(), answer(), answer())
     assert script.ask().status == 200
     assert re.search(

@@ -85,6 +85,11 @@ def budget_warnings() -> list[str]:
         return [text for budget in budgets_for(me()) if (text := standing_of(session, budget).warning(me()))]
 
 
+@blueprint.app_template_global()
+def has_budget(holder: str) -> bool:
+    return holder in me().snapshot[SavedBudgets]
+
+
 def _listed_prices(model: Model) -> list[float]:
     """For a million tokens, at the rate of a short request. Empty if there are none."""
     provider = model.origin if isinstance(model.origin, Provider) else None
