@@ -5,7 +5,7 @@ from contextlib import suppress
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.accounts import me
+from app.accounts import me, merged_form
 from app.base.database.sessions import Database
 from app.base.forms import checked
 from app.base.web.navigation import go_to
@@ -55,9 +55,9 @@ def page(folder_id: str, problems: dict[str, str] | None = None) -> str:
 
 @blueprint.post("/folders/<folder_id>")
 def save(folder_id: str) -> ResponseReturnValue:
-    folders.get(me(), folder_id)
-    values = request.form.to_dict() | {"knowledge_ids": request.form.getlist("knowledge_ids")}
+    folder = folders.get(me(), folder_id)
     try:
+        values = merged_form({name: getattr(folder, name) for name in FolderForm.model_fields})
         folders.save(me(), folder_id, checked(FolderForm, values))
     except InvalidFields as error:
         return page(folder_id, error.problems), 422

@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.accounts import Accounts, Grants, distinct_names, me
+from app.accounts import Accounts, Grants, distinct_names, me, merged_form
 from app.base.forms import checked
 from app.base.web.navigation import go_to
 from app.base.wiring import current
@@ -44,10 +44,10 @@ def page(prompt_id: str, problems: dict[str, str] | None = None) -> str:
 @blueprint.post("")
 @blueprint.post("/<prompt_id>")
 def save(prompt_id: str | None = None) -> ResponseReturnValue:
-    if prompt_id:
-        prompts.get(me(), prompt_id)
+    before = prompts.get(me(), prompt_id) if prompt_id else None
+    stored = {name: getattr(before, name) for name in PromptForm.model_fields} if before else {}
     try:
-        prompt = prompts.save(me(), prompt_id, checked(PromptForm, request.form.to_dict()))
+        prompt = prompts.save(me(), prompt_id, checked(PromptForm, merged_form(stored)))
     except InvalidFields as error:
         return page(prompt_id, error.problems) if prompt_id else index(error.problems), 422
     return go_to(url_for(".page", prompt_id=prompt.id), "Saved.")

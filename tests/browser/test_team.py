@@ -1,7 +1,7 @@
 import httpx
 from playwright.sync_api import expect
 
-from tests.support.pages import finished, say
+from tests.support.pages import finished, pick_model, say
 from tests.support.people import PASSWORD
 
 
@@ -78,3 +78,20 @@ def test_roles_a_reset_link_and_a_model_for_chosen_people(visit, admin):
     theirs.keyboard.press("Enter")
     expect(theirs.get_by_text("What shall we work on, Chosen?")).to_be_visible()
     assert chosen.api.get("/api/models").status_code == 401
+
+
+def test_pages_keep_what_was_picked_or_typed_and_show_what_holds(visit, admin):
+    page = visit(admin)
+    pick_model(page, "small")
+    expect(page).to_have_url("/?model=small")
+    page.goto("/admin/models")
+    page.get_by_label("New models are for").select_option("admins")
+    expect(page.locator("#models [role=switch]:checked")).to_have_count(2)
+
+    prompt = admin.post("/prompts", {"command": "a", "name": "A", "content": "old"}).headers["HX-Redirect"]
+    page = visit(admin, prompt)
+    page.get_by_label("Prompt", exact=True).fill("An hour's work")
+    admin.post(f"{prompt}/delete").raise_for_status()
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".toast.error")).to_have_text("There is no such prompt.")
+    expect(page.get_by_label("Prompt", exact=True)).to_have_value("An hour's work")

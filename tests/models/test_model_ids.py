@@ -40,6 +40,7 @@ def test_all_that_names_a_model_follows_its_prefix(admin, member, local, provide
     admin.set_model("small", meta={"fallbackId": "big"})
     admin.post("/admin/models/site/default_model", {"default_model": "big"})
     chat = admin.send().finish()
+    admin.get("/admin/usage").raise_for_status()  # It stores what has been counted.
     for prefix in prefixes:
         local.change(prefix=prefix).raise_for_status()
     big, small = (f"{prefix}.{name}".lstrip(".") for name in ("big", "small"))
@@ -48,6 +49,19 @@ def test_all_that_names_a_model_follows_its_prefix(admin, member, local, provide
     assert [(sent["model"], sent["mark"]) for sent in provider.requests] == [("big", "own")] * 3
     assert [message_box(admin, path)["model"] for path in ("/", chat.chat)] == [big, big]
     assert admin.api.get(f"/api/v1/models/model?id={small}").json()["meta"]["fallbackId"] == big
+    usage = admin.get("/admin/usage.csv?by=model").text.splitlines()[1:]
+    assert [line.split(",")[:2] for line in usage] == [[big, "2"], ["helper", "1"]]
+
+
+def test_a_new_preset_gets_a_deleted_ones_chats_only_with_its_id(admin, local):
+    form = {"name": "Helper", "base_model_id": "big", "audience": "all"}
+    admin.post("/admin/models/edit", form).raise_for_status()
+    chat = admin.send(model="helper").finish().chat
+    admin.post("/admin/models/delete?id=helper").raise_for_status()
+    admin.post("/admin/models/edit", form | {"base_model_id": "small"}).raise_for_status()
+    assert ("helper-2" in admin.models(), "“Helper” is not available" in admin.read(chat)) == (True, True)
+    admin.post("/admin/models/edit", form | {"id": "helper"}).raise_for_status()
+    assert "is not available" not in admin.read(chat)
 
 
 def test_one_models_new_id_may_be_anothers_old_one(admin, member, provider):

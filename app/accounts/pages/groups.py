@@ -7,7 +7,7 @@ from app.accounts.accounts import Accounts
 from app.accounts.authentication import me
 from app.accounts.grants import Grants
 from app.accounts.groups import GroupForm, Groups
-from app.accounts.shared_records import SharedRecords
+from app.accounts.shared_records import SharedRecords, merged_form
 from app.accounts.tables import Group
 from app.base.forms import checked
 from app.base.web.navigation import go_to
@@ -48,8 +48,10 @@ def page(id: str, problems: dict[str, str] | None = None) -> str:
 
 @blueprint.post("/<id>")
 def update(id: str) -> ResponseReturnValue:
+    group = groups.get(id)
     try:
-        groups.update(me().profile, id, checked(GroupForm, request.form.to_dict()))
+        values = merged_form({"name": group.name, "description": group.description})
+        groups.update(me().profile, id, checked(GroupForm, values))
     except InvalidFields as error:
         return page(id, error.problems), 422
     return go_to(url_for(".page", id=id), "Saved.")

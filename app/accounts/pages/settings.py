@@ -7,6 +7,7 @@ from app.accounts.accounts import Accounts, PasswordForm, ProfileForm
 from app.accounts.authentication import me
 from app.accounts.keys import KeyForm, Keys
 from app.accounts.pages.sign_in import begin_session
+from app.accounts.shared_records import merged_form
 from app.base.forms import checked
 from app.base.web.navigation import go_to
 from app.base.wiring import current
@@ -29,7 +30,8 @@ def page() -> str:
 
 @blueprint.post("")
 def change_profile() -> ResponseReturnValue:
-    accounts.change_profile(me(), checked(ProfileForm, request.form.to_dict()))
+    values = merged_form({"name": me().name, "system_prompt": me().system_prompt})
+    accounts.change_profile(me(), checked(ProfileForm, values))
     return go_to(url_for(".page"), "Saved.")
 
 

@@ -7,7 +7,7 @@ from app.accounts.accounts import AccountForm, Accounts
 from app.accounts.authentication import me
 from app.accounts.grants import Grants
 from app.accounts.keys import Keys
-from app.accounts.shared_records import SharedRecords
+from app.accounts.shared_records import SharedRecords, merged_form
 from app.accounts.tables import Role
 from app.accounts.team import PersonForm, Team
 from app.base.forms import checked
@@ -52,8 +52,9 @@ def person_page(user_id: str, problems: dict[str, str] | None = None) -> str:
 
 @blueprint.post("/team/<user_id>")
 def change(user_id: str) -> ResponseReturnValue:
+    user = team.get(user_id)
     try:
-        team.change(me(), user_id, checked(PersonForm, request.form.to_dict()))
+        team.change(me(), user_id, checked(PersonForm, merged_form({"name": user.name, "email": user.email})))
     except InvalidFields as error:
         return person_page(user_id, error.problems), 422
     return go_to(url_for(".person_page", user_id=user_id), "Saved.")

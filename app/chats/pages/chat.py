@@ -1,5 +1,7 @@
 """The routes of the chat page itself, its sidebar and its message box."""
 
+from urllib.parse import urlencode
+
 from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
@@ -66,16 +68,18 @@ def preview() -> Response:
 
 
 @blueprint.post("/options")
-def set_options() -> str:
+def set_options() -> ResponseReturnValue:
     """A chat that has no message yet is not stored: its choices travel with the first one."""
     options, chat_id = checked(Options, submitted_options(is_pick=True)), request.form.get("chat_id")
     chat = chats.get(me(), chat_id) if chat_id else None
     model = catalog.find_for(me(), options.model)
     if chat:
         chats.set_options(me(), chat.id, model.id, options.switches)
-    return render_template(
-        "chats/_options.html", chat=chat, offer=offer(me(), model, (chat.switches if chat else {}) | options.switches)
-    )
+    offered = offer(me(), model, (chat.switches if chat else {}) | options.switches)
+    # A reload or Back brings a new chat's draft back, which must not then be addressed to the default model.
+    query = {"model": model.id} | {name: request.form[name] for name in ("folder_id",) if name in request.form}
+    headers = {} if chat else {"HX-Replace-Url": f"?{urlencode(query)}"}
+    return render_template("chats/_options.html", chat=chat, offer=offered), headers
 
 
 @blueprint.post("/attachments")

@@ -6,7 +6,7 @@ from typing import Any
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.accounts import me
+from app.accounts import me, merged_form
 from app.base.forms import checked, shown_in
 from app.base.web.navigation import go_to
 from app.base.web.routes import changes_nothing
@@ -50,10 +50,7 @@ def index() -> str:
 @blueprint.get("/<connection_id>")
 def edit(connection_id: str | None = None) -> str:
     provider = _saved(connection_id)
-    values = {name: getattr(provider, name) for name in ("name", "prefix", "dialect", "wire_format", "api_version")}
-    values |= {"base_url": stored_address(provider), "model_ids": "\n".join(provider.model_ids)}
-    values["headers"] = "\n".join(f"{name}: {HIDDEN_VALUE}" for name, _ in provider.headers)
-    return _form("edit.html", provider, values | {"guard_ids": provider.guard_ids}, {})
+    return _form("edit.html", provider, _inputs(provider) | {"guard_ids": provider.guard_ids}, {})
 
 
 @blueprint.post("/new")
@@ -65,7 +62,8 @@ def save(connection_id: str | None = None) -> ResponseReturnValue:
         if is_from_environment(provider) and "base_url" not in values:
             connections.set_guards(provider.id, values["guard_ids"], shown)
         else:
-            connections.save(connection_id, checked(ConnectionForm, values), shown)
+            merged = merged_form(_inputs(provider)) | {"guard_ids": values["guard_ids"]}
+            connections.save(connection_id, checked(ConnectionForm, merged), shown)
     except InvalidFields as error:
         return _form("_form.html", _saved(connection_id), values, error.problems), 422
     return go_to(url_for(".index"), "The connection is saved.")
@@ -98,6 +96,12 @@ def _saved(connection_id: str | None) -> Provider:
     return connections.get(connection_id) if connection_id else Provider("", "", "")
 
 
+def _inputs(provider: Provider) -> Json:
+    texts = {name: getattr(provider, name) for name in ("name", "prefix", "dialect", "wire_format", "api_version")}
+    texts |= {"base_url": stored_address(provider), "model_ids": "\n".join(provider.model_ids)}
+    return texts | {"headers": "\n".join(f"{name}: {HIDDEN_VALUE}" for name, _ in provider.headers)}
+
+
 def _submitted() -> Json:
     return request.form.to_dict() | {"guard_ids": request.form.getlist("guard_ids")}
 
@@ -122,4 +126,4 @@ def _form(template: str, provider: Provider, values: Mapping[str, Any], problems
     listed = [m.id for m in catalog.survey(snapshot)[0] if m.origin.id == provider.id] if provider.id else []
     page = {"values": values, "problems": problems, "dialects": DIALECTS, "wire_formats": WIRE_FORMATS}
     page |= {"filters": _filters(), "dependents": dependents.of_connection(snapshot, provider, listed)}
-    return render_template(f"models/connections/{template}", **_facts(provider), **page)
+    return render_template(f"models/connections/{template}", **_facts(provider), **page, stored=_inputs(provider))

@@ -18,7 +18,7 @@ from app.models.catalog import Catalog
 from app.models.listed import Model
 from app.models.model_form import Inputs, inputs_of, merge_inputs, with_inputs
 from app.models.model_settings import ModelForm, ModelSettings, SiteSetting
-from app.models.tables import FALLBACK_KEY, ModelOwners, SavedModels
+from app.models.tables import FALLBACK_KEY, FORMER_NAME, ModelOwners, SavedModels
 from app.plugins import StoredPlugins
 from app.tool_servers import SavedServers
 
@@ -92,7 +92,8 @@ def set_access() -> ResponseReturnValue:
 @blueprint.post("/site/<any(default_model, title_model, new_models):key>")
 def set_for_site(key: SiteSetting) -> ResponseReturnValue:
     model_settings.set_for_site(key, request.form[key])
-    return "", 204
+    # It opens or closes each model that has no settings, so the list's switches are drawn anew.
+    return "", 204, {"HX-Refresh": "true"} if key == "new_models" else {}
 
 
 @blueprint.post("/delete")
@@ -135,4 +136,10 @@ def _is_ollama(model: Model) -> bool:
 
 
 def _slug(name: str) -> str:
-    return re.sub(r"\W+", "-", name.lower()).strip("-") or "preset"
+    """Never a deleted preset's id, which would bring that one's chats, keys, price and valves to the new one."""
+    slug = first = re.sub(r"\W+", "-", name.lower()).strip("-") or "preset"
+    snapshot, number = me().snapshot, 1
+    while FORMER_NAME + slug in snapshot.site and slug not in snapshot[SavedModels]:
+        number += 1
+        slug = f"{first}-{number}"
+    return slug

@@ -1,0 +1,41 @@
+"""A form that was left open while its record changed."""
+
+import html
+import re
+
+from tests.support.connections import PageConnection
+from tests.support.people import words
+
+
+def form_in(page):
+    """What the page's form sends if nothing is edited."""
+    shown = re.findall(r'name="shown\.(\w+)" value="([^"]*)"', page.text)
+    form = {f"shown.{name}": html.unescape(value) for name, value in shown}
+    return form | {name: re.findall(r'"([^"]*)"', form[f"shown.{name}"]) for name, _ in shown}
+
+
+def test_a_form_saves_only_what_was_edited_and_tells_of_a_clash(admin, member, provider):
+    prompt = admin.post("/prompts", {"command": "a", "name": "A", "content": "old"}).headers["HX-Redirect"]
+    pages = {
+        prompt: "content",
+        admin.post("/folders", {"name": "A"}).headers["HX-Redirect"]: "system_prompt",
+        "/settings": "system_prompt",
+        f"/admin/groups/{admin.group('A')}": "description",
+        f"/admin/team/{member.id}": "email",
+        PageConnection.add(admin, "A", provider.url, prefix="a").page: "api_version",
+    }
+    for path, field in pages.items():
+        opened = form_in(admin.get(path))
+        admin.post(path, opened | {field: "theirs@example.com"}).raise_for_status()
+        admin.post(path, opened | {"name": "Renamed"}).raise_for_status()
+        now = form_in(admin.get(path))
+        assert (now["name"], now[field]) == (["Renamed"], ["theirs@example.com"]), path
+
+        mine = opened | {field: "mine@example.com"}
+        refused = admin.post(path, mine)
+        assert (refused.status_code, "mine@example.com" in refused.text) == (422, True), path
+        assert "Somebody else has just changed this to “theirs@example.com”" in words(refused.text)
+        shown = {name: value for name, value in form_in(refused).items() if name.startswith("shown.")}
+        admin.post(path, mine | shown).raise_for_status()
+        now = form_in(admin.get(path))
+        assert (now["name"], now[field]) == (["Renamed"], ["mine@example.com"]), path
