@@ -86,6 +86,9 @@ def test_a_pasted_document_is_called_with_the_persons_headers(admin, provider):
         pets.will(*(Whole("", 307, headers=(("Location", to),)) for to in (provider.url, "/v2/pets")))
         pets.will(Whole("key sesame is fine"), Whole("full", 507), Whole("x" * 17_000_000))
         results = [result_of(admin, provider, "post_pets", {"body": [1]}, "server:pets") for _ in range(4)]
+        pets.will(Whole("one more pet"))
+        tried = admin.post("/admin/plugins/servers/server:pets/try?tool=post /pets", {"valve.body": "[2]"})
+        assert ("one more pet" in tried.text, pets.requests[-1]) == (True, [2])
     assert results == [
         "Error: Tool server “Pets” redirects to another server: http://127.0.0.1.",
         "key •••• is fine",

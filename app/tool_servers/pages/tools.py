@@ -99,7 +99,9 @@ def trial(server_id: str) -> str:
         left_off = {
             item.name: False for item in fields if item.control == "switch" and item.name in tool.parameters["required"]
         }
-        listener = Listener(Stop(), lambda: started + settings.trial_timeout - time.monotonic(), notes.append, cancel)
+        # Read here: the listener is called on other threads, which have no `settings`.
+        deadline = started + settings.trial_timeout
+        listener = Listener(Stop(), lambda: deadline - time.monotonic(), notes.append, cancel)
         result = client.call(server, me(), tool, left_off | values_from(fields, {}, request.form), listener)
     except PenstockError as error:
         result = ToolResult(str(error), failed=True)
