@@ -58,13 +58,16 @@ def guarded_by(snapshot: Snapshot, stored: StoredPlugin) -> list[Provider]:
 
 
 def forget_models(session: Session, is_gone: Callable[[str], bool]) -> None:
-    """The site's default, its writer of titles and fallbacks stop naming a model that is deleted."""
+    """The site's default, its writer of titles, fallbacks and valves stop naming a model that is deleted."""
     for setting in session.scalars(select(Setting).where(Setting.key.in_(("default_model", "title_model")))):
         if is_gone(setting.value):
             setting.value = ""
     for row in session.scalars(select(ModelSetting)):
         if is_gone(row.meta.get(FALLBACK_KEY) or ""):
             row.meta = {key: value for key, value in row.meta.items() if key != FALLBACK_KEY}
+    for plugin in session.scalars(select(StoredPlugin)):
+        if any(map(is_gone, plugin.model_valves)):
+            plugin.model_valves = {name: sealed for name, sealed in plugin.model_valves.items() if not is_gone(name)}
 
 
 def _naming(lead: str, names: list[str]) -> str:

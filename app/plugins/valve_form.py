@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from msgspec import Struct
+from pydantic import TypeAdapter, ValidationError
 from werkzeug.datastructures import MultiDict
 
 from app.base.forms import merge_edit, shown_in
@@ -18,6 +19,7 @@ LONG_TEXT_CHARS = 70
 
 Control = Literal["text", "long", "number", "switch", "select", "multiselect", "list", "json", "secret"]
 _MISSING: Any = object()
+_BOOLEAN = TypeAdapter(bool, config={"defer_build": True})
 
 
 class ValveField(Struct):
@@ -38,6 +40,8 @@ class ValveField(Struct):
     can_be_emptied: bool = False
     # For a secret, of which nothing else is shown.
     is_inherited: bool = False
+    # The plugin refuses what is saved, which may be of a type that the valve once had.
+    is_set_aside: bool = False
 
     @property
     def text(self) -> str:
@@ -50,7 +54,10 @@ def fields_of(view: ValvesView) -> list[ValveField]:
 
 
 def values_from(fields: list[ValveField], saved: Json, form: MultiDict[str, str]) -> Json:
-    """A field that was left as shown stays as it is stored, or unset. So does a secret that was not typed again."""
+    """A field that was left as shown stays as it is stored, or unset. So does a secret that was not typed again.
+
+    A value that was set aside is read from its control, as the type that the valve has now.
+    """
     values: Json = {}
     problems: dict[str, str] = {}
     for item in fields:
@@ -64,7 +71,8 @@ def values_from(fields: list[ValveField], saved: Json, form: MultiDict[str, str]
             texts = merge_edit(item.name, shown, texts, item.texts) if f"valve.{item.name}" in form else item.texts
         except InvalidFields as conflict:
             problems |= conflict.problems
-        if sorted(texts) == sorted(item.texts):
+        is_read_anew = item.is_set_aside and item.control != "secret" and f"valve.{item.name}" in form
+        if sorted(texts) == sorted(item.texts) and not is_read_anew:
             values |= {item.name: saved[item.name]} if item.name in saved else {}
             continue
         if item.control != "secret":
@@ -84,6 +92,8 @@ def _field(name: str, raw: Json, schema: Json, view: ValvesView) -> ValveField:
     can_be_emptied = default is not None and {"type": "null"} in raw.get("anyOf", ())
     is_saved = name in view.saved and (view.saved[name] is not None or can_be_emptied)
     value = view.saved[name] if is_saved else None if default is _MISSING else default
+    if schema.get("type") == "boolean" and value is not None:
+        value = _boolean(value, otherwise=None if default is _MISSING else default)
     options = _options(schema, may_be_unset=default is None or (is_saved and value is None))
     control = _control(name, schema, options, value, default)
     texts = _texts(control, value, options)
@@ -91,7 +101,8 @@ def _field(name: str, raw: Json, schema: Json, view: ValvesView) -> ValveField:
         options = {"": (None, "Not set")} | options
     if control in ("select", "multiselect"):
         # What is saved stays on offer, though the plugin no longer lists it.
-        for chosen in texts if isinstance(value, str) else value if isinstance(value, list) else [value]:
+        several = value if control == "multiselect" and isinstance(value, list) else [value]
+        for chosen in texts if isinstance(value, str) else several:
             options.setdefault(_text(chosen), (chosen, _text(chosen) or "Not set"))
     label = title if title and title != name.title().replace("_", " ").strip() else _words(name)
     shown_default = None if default is _MISSING or control == "secret" else ", ".join(_texts(control, default, options))
@@ -99,9 +110,18 @@ def _field(name: str, raw: Json, schema: Json, view: ValvesView) -> ValveField:
     item.stored_texts, item.can_be_emptied, item.is_inherited = texts, can_be_emptied, bool(view.initial.get(name))
     if problem := view.problems.get(name):
         item.problem = f"The saved value is not in use: {problem}" if is_saved else problem
+        item.is_set_aside = is_saved
     elif problem := view.option_problems.get(name):
         item.problem = f"Its options could not be listed, and the value shown goes on counting. {problem}"
     return item
+
+
+def _boolean(value: object, otherwise: object) -> object:
+    """As the plugin's model reads it, to which a saved “false” is no true text."""
+    try:
+        return _BOOLEAN.validate_python(value)
+    except ValidationError:
+        return otherwise
 
 
 def _options(schema: Json, may_be_unset: bool) -> dict[str, tuple[Any, str]]:

@@ -33,7 +33,7 @@ class FilterOrder:
         """On that model and its presets, or without one on all. An empty priority gives back the inherited one."""
         scope = ValveScope(key, model_id=model_id)
         if priority.strip():
-            self._valves.change(admin, scope, lambda saved: saved | {"priority": priority.strip()})
+            self._valves.change(admin, scope, lambda saved: saved | {"priority": priority.strip()}, known=["priority"])
         else:
             self._valves.reset(admin, scope, "priority")
 

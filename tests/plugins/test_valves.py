@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.support.forms import Form
 from tests.support.people import until, words
 
 FORM = "/admin/plugins/function/p/valves"
@@ -247,3 +248,27 @@ def test_a_value_whose_options_cannot_be_listed_is_not_called_unused(admin):
     admin.edit("p", source)
     page = words(submit(admin, pick="b").text)
     assert ("could not be listed" in page, "not in use" in page, admin.ask("p").text) == (True, False, "b")
+
+
+def test_a_valve_whose_type_has_changed_is_shown_and_saved_as_its_new_type(admin):
+    source = "class Pipe:\n    class Valves(BaseModel): %s\n    def pipe(self, body): return str(self.valves)"
+    admin.edit("p", source % "a: str = ''; b: str = ''; c: str = ''; d: int = 0; e: list[str] = []")
+    admin.call("/api/v1/functions/id/p/valves/update", {"a": "false", "b": "abc", "c": "x", "d": 2, "e": ["v"]})
+    admin.edit("p", source % "a: bool = True; b: bool = False; c: list[str] = []; d: str = ''; e: Literal['u'] = 'u'")
+    form = Form.at(admin, FORM, "valves")
+    assert [form.values()[f"valve.{name}"] for name in "abe"] == [["false"], ["false"], ['["v"]']]
+    form.enter("valve.e", ["u"])
+    form.submit().raise_for_status()
+    assert admin.ask("p").text == "a=False b=False c=['x'] d='2' e='u'"
+
+
+def test_a_new_preset_gets_none_of_the_values_of_a_deleted_one(admin, provider):
+    source = "class Filter:\n    class Valves(BaseModel): by: str = 'default'\n"
+    admin.install("f", source + "    def inlet(self, body): body['by'] = self.valves.by")
+    admin.set_model("helper", "big")
+    for model in ("big", "helper"):
+        admin.post(f"/admin/plugins/function/f/valves?model={model}", {"valve.by": model}).raise_for_status()
+    admin.call("/api/v1/models/model/delete", {"id": "helper"})
+    admin.set_model("helper", "big")
+    admin.ask("helper")
+    assert provider.requests[-1]["by"] == "big"
