@@ -1,5 +1,7 @@
 """“Only for me”: a draft serves its author, and everybody else keeps the published version."""
 
+import html
+import re
 import threading
 
 import pytest
@@ -100,3 +102,28 @@ def test_of_a_required_filter_and_of_a_toolkit(admin, member, provider):
         provider.will([call("who", {})], ["done"])
         person.ask(tool_ids=["kit"])
         assert (provider.requests[-1]["by"], provider.prompt) == (version, version)
+
+
+def test_an_old_editor_asks_before_it_replaces_a_newer_draft_or_another_plugin(admin, other):
+    def opened():
+        return dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', admin.get(PAGE).text)) | {"name": "p"}
+
+    def refused_then_saved(editor, choices):
+        before = admin.ask("p.m").text
+        refusal = admin.post(PAGE, editor | {"content": source_of(PIPE % ("x", "stale")), "choices": choices})
+        assert (refusal.status_code, admin.ask("p.m").text) == (422, before)
+        go_on = html.unescape(re.search(r'name="choices" value="([^"]+)"', refusal.text)[1])
+        admin.post(PAGE, editor | {"content": source_of(PIPE % ("x", "mine")), "choices": go_on})
+        return words(refusal.text), admin.ask("p.m").text, other.ask("p.m").text
+
+    for choices, published in (("draft=on", "old p"), ("", "mine p")):
+        editor = opened()
+        save(admin, PIPE % ("x", "newer"), "draft=on").raise_for_status()
+        message, *texts = refused_then_saved(editor, choices)
+        assert ("You saved another draft" in message, texts) == (True, ["mine p", published])
+    editor = opened()
+    admin.post(f"{PAGE}/delete").raise_for_status()
+    admin.install("p", OLD)
+    admin.edit("p", NEW)
+    message, *texts = refused_then_saved(editor, "")
+    assert ("another has its id" in message, texts) == (True, ["mine p", "mine p"])

@@ -24,6 +24,13 @@ def tried(admin, source, **form):
     )
 
 
+def test_a_new_plugin_is_not_tried_with_the_valves_of_the_one_that_has_its_id(admin):
+    admin.install("f", SHOUT % "lower")
+    admin.call("/api/v1/functions/id/f/valves/update", {"end": "theirs"})
+    text = tried(admin, SHOUT % "upper", id="f", is_new="on")
+    assert ("HELLO" in text, "theirs" in text, "Keep as an example" in text) == (True, False, False)
+
+
 def test_the_unsaved_source_runs_with_its_saved_valves_on_a_real_model(admin, provider):
     admin.install("f", SHOUT % "lower")
     admin.call("/api/v1/functions/id/f/valves/update", {"api_key": "sk-very-secret", "end": "!"})

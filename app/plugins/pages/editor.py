@@ -18,7 +18,7 @@ from app.engine.runtime.source.manifest import read_manifest
 from app.errors import PenstockError
 from app.plugins.installs import Installs
 from app.plugins.pages.plugins import PLUGIN
-from app.plugins.pages.saving import choices, installing, refusal, safeguards
+from app.plugins.pages.saving import StaleEditor, choices, installing, refusal, safeguards
 from app.plugins.plugins import Plugins, own_meta
 from app.plugins.sources import PluginForm, id_from
 from app.plugins.tables import StoredPlugin, StoredPlugins, key_of
@@ -74,6 +74,7 @@ def update(kind: Kind, id: str) -> ResponseReturnValue:
         chosen = {"version": choices().get("version") or max(request.form.getlist("version", type=int), default=None)}
         chosen |= safeguards(request.form["content"])
         form = _submitted(request.form.to_dict() | {"id": id, "meta": own_meta(stored)} | chosen)
+        _refuse_stale_editor(stored, form)
         if progress := installing(key.draft if "draft" in choices() else key, form):
             return progress
         if "draft" in choices():
@@ -132,6 +133,18 @@ def changes(kind: Kind, id: str, number: int) -> str:
 def restore(kind: Kind, id: str, number: int) -> ResponseReturnValue:
     plugins.restore(me(), Key(kind, id), number, request.args.get("newest", 0, type=int))
     return go_to(url_for(".versions", kind=kind, id=id), f"Version {number} is restored.")
+
+
+def _refuse_stale_editor(stored: StoredPlugin, form: PluginForm) -> None:
+    """For the changes that a version's number does not show."""
+    seen, created = request.form.to_dict() | choices(), str(stored.created_at)
+    if seen.get("created", created) != created:
+        message = "The plugin was deleted while you were editing, and another has its id now."
+        raise StaleEditor(message, created=created, version=str(stored.version))
+    draft = None if stored.file_name else plugins.drafts.of(me(), key_of(stored))
+    is_replaced = draft and draft.source != form.content and ("draft" in seen or "from_draft" in seen)
+    if draft and is_replaced and seen.get("draft_digest", draft.digest) != draft.digest:
+        raise StaleEditor("You saved another draft while this editor was open.", draft_digest=draft.digest)
 
 
 def _publish(key: Key, form: PluginForm) -> StoredPlugin:

@@ -13,13 +13,20 @@ from flask.typing import ResponseReturnValue
 from app.base.wiring import current
 from app.engine.json_data import Json
 from app.engine.runtime.loaded import Key
-from app.errors import InvalidFields
+from app.errors import Conflict, InvalidFields
 from app.plugins.installs import Installs
 from app.plugins.plugins import Plugins
 from app.plugins.sources import EditConflict, ExamplesChanged, MissingPackages, PluginForm
 
 plugins = current(Plugins)
 installs = current(Installs)
+
+
+class StaleEditor(Conflict):
+    def __init__(self, message: str, **seen: str) -> None:
+        super().__init__(message)
+        # What the form would say if it had been opened now.
+        self.seen = seen
 
 
 def choices() -> dict[str, str]:
@@ -48,6 +55,8 @@ def refusal(error: Exception, source: str = "") -> Json:
     shown: Json = {"problems": error.problems if isinstance(error, InvalidFields) else {"content": str(error)}}
     if isinstance(error, EditConflict):
         shown |= {"is_conflict": True, "go_on": ("Save mine over it", choices() | {"version": error.version})}
+    elif isinstance(error, StaleEditor):
+        shown["go_on"] = "Save mine over it", choices() | error.seen
     elif isinstance(error, MissingPackages):
         shown["go_on"] = "Save anyway", choices() | {"anyway": "on"}
     elif isinstance(error, ExamplesChanged):

@@ -33,6 +33,9 @@ def run() -> str:
     form, source, saved = request.form, request.form["content"].replace("\r\n", "\n"), None
     try:
         key = Key(plugins.sources.kind_of(source), id_from(form.get("id", "")) or "unsaved")
+        if "is_new" in form and plugins.find(key):
+            # The valves and examples under that id are another plugin's.
+            key = Key(key.kind, "unsaved")
         saved, others = (
             plugins.find(key),
             [Key(kind, id) for kind in get_args(Kind) for id in form.getlist(f"with.{kind}")],
