@@ -38,6 +38,8 @@ class Signals:
         self.models_renaming = Signal()
         # Sends a person. Receivers return the API's records of their toolkits that are no plugins.
         self.toolkits_listing = Signal()
+        # Sends the id of a toolkit or a tool server that no model is to bring any more.
+        self.toolkit_unbinding = Signal()
 
     def announce(
         self,

@@ -85,10 +85,17 @@ def listed(setting: ModelSetting | None, key: str) -> list[str]:
     return (setting.meta.get(key) or []) if setting else []
 
 
-def reach_of(snapshot: Snapshot, stored: StoredPlugin) -> str:
+def reach_of(snapshot: Snapshot, stored: Toolkit) -> str:
     count = sum(
         stored.id in listed(setting, BINDINGS.get(stored.type, "")) for setting in snapshot[SavedModels].values()
     )
+    if isinstance(stored, ToolServer) or stored.type == "toolkit":
+        audience = snapshot[Grants].audience("tool", stored.id)
+        if not stored.is_active or audience is None:
+            return "Everyone" if stored.is_active else "Not used anywhere"
+        if count:
+            return f"{'Chosen people' if audience else 'Admins'} and users of {count} model{'s' * (count > 1)}"
+        return "Chosen people" if audience else "Admins only"
     guarded = sum(stored.type == "filter" and stored.id in provider.guard_ids for provider in snapshot[Providers])
     if guarded:
         models = "all models" if stored.is_global else f"{count} model{'s' * (count > 1)}" if count else ""
@@ -102,7 +109,4 @@ def reach_of(snapshot: Snapshot, stored: StoredPlugin) -> str:
         return "Not used anywhere"
     if stored.type in ("pipe", "event"):
         return "In the model picker" if stored.type == "pipe" else "Hears all events"
-    if stored.type == "toolkit":
-        audience = snapshot[Grants].audience("tool", stored.id)
-        return "Everyone" if audience is None else "Chosen people" if audience else "Admins only"
     return "All models" if stored.is_global else f"{count} model{'s' * (count > 1)}"

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts import Audience, Person, read_audience, store_audience
@@ -17,7 +18,7 @@ from app.base.snapshot import Snapshots
 from app.base.tables import Setting
 from app.engine.json_data import Json
 from app.errors import InvalidFields, NotFound
-from app.models.access import BINDINGS, audience_for
+from app.models.access import BINDINGS, audience_for, listed
 from app.models.catalog import Catalog
 from app.models.dependents import forget_models
 from app.models.listed import Model
@@ -75,6 +76,7 @@ class ModelForm(BaseModel, defer_build=True):
 class ModelSettings:
     def __init__(self, database: Database, snapshots: Snapshots, catalog: Catalog, signals: Signals) -> None:
         self._database, self._snapshots, self._catalog, self._signals = database, snapshots, catalog, signals
+        signals.toolkit_unbinding.connect(self._unbind_toolkit)
 
     def get(self, model_id: str) -> ModelSetting:
         if (setting := self._snapshots.current()[SavedModels].get(model_id)) is None:
@@ -140,6 +142,13 @@ class ModelSettings:
             self._catalog.find(self._snapshots.current(), value)
         with self._database.write() as session:
             session.merge(Setting(key=key, value=value))
+
+    def _unbind_toolkit(self, toolkit_id: str) -> None:
+        """Or else the next toolkit with that id would be open to all who use those models."""
+        with self._database.write() as session:
+            for row in session.scalars(select(ModelSetting)):
+                if toolkit_id in (bound := listed(row, "toolIds")):
+                    row.meta = row.meta | {"toolIds": [other for other in bound if other != toolkit_id]}
 
     def _store(
         self, admin: Person | None, model_id: str, form_for: Callable[[Session, ModelSetting | None], ModelForm]

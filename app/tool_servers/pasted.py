@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from typing import Any
 
 from app.base.forms import checked, split_address
@@ -12,7 +13,7 @@ from app.tool_servers.config import ServerConfig
 
 def configs_in(text: str, kind: str, name: str) -> list[ServerConfig]:
     """`kind` and `name` count for an address."""
-    text = text.strip()
+    text = text.removeprefix("\ufeff").strip()
     entries = _from_json(text) if text.startswith(("{", '"')) else [_from_address(text, kind, name)]
     return [checked(ServerConfig, entry | {"config": {"enable": True}}) for entry in entries]
 
@@ -55,4 +56,6 @@ def _from_entry(name: str, entry: Json) -> Json:
 
 
 def _info(name: str) -> Json:
-    return {"id": re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:30] or "server", "name": name[:200]}
+    # Providers take only ASCII in a tool's name. Names that have none must still differ.
+    plain = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:30]
+    return {"id": plain or f"server_{zlib.crc32(ascii(name).encode()):08x}", "name": name[:200]}

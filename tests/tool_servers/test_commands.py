@@ -1,8 +1,13 @@
 """MCP servers that Penstock starts, through the chat page and the API."""
 
+import html
+import re
+
 import psutil
 import pytest
 
+from app.base.snapshot import Snapshots
+from app.tool_servers import SavedServers
 from tests.support.people import until, words
 from tests.support.provider import call
 from tests.support.tool_servers import DESK, add_commands, answer, command_entry, offered, result_of
@@ -110,3 +115,29 @@ def test_a_bad_server_costs_only_its_own_tools(site, admin, provider):
 
     site.settings.tool_list_timeout = 0.05
     assert "“silent” has not listed its tools within 0.05 s" in admin.send(on=["tool:server:mcp:silent"]).finish().text
+
+
+def test_one_that_takes_a_deleted_id_is_not_brought_by_the_old_models(admin, member, provider):
+    def add_both():
+        add_commands(admin, Desk=command_entry())
+        admin.post("/admin/plugins/new", {"id": "kit", "name": "Kit", "content": "class Tools:\n def pay(self): ..."})
+
+    add_both()
+    admin.set_model("helper", "big", meta={"toolIds": [DESK, "kit"]}, access_grants=None)
+    assert admin.read("/admin/plugins").count("Admins and users of 1 model") == 2
+    for page in (PAGE, "/admin/plugins/tool/kit"):
+        admin.post(f"{page}/delete").raise_for_status()
+    add_both()
+    member.send(model="helper").finish()
+    assert (offered(provider), admin.read("/admin/plugins").count("Admins only")) == ([], 2)
+
+
+def test_an_old_connection_form_saves_only_what_was_changed_in_it(site, admin):
+    add_commands(admin, Desk={"command": "desk", "args": ["two\nlines"]})
+    found = re.findall(r'name="(shown\.\w+)" value="([^"]*)"', admin.get(f"{PAGE}/connection").text)
+    form = {name: html.unescape(value) for name, value in found}
+    form |= {"name": "Desk", "description": "", "command": "desk 'two\r\nlines'", "env": ""}
+    for change, status in (({"env": "A=1"}, 204), ({"description": "New"}, 204), ({"env": "B=2"}, 422)):
+        assert admin.post(f"{PAGE}/connection", form | change).status_code == status
+    config = site[Snapshots].current()[SavedServers][DESK].config
+    assert (config.env, config.info.description, config.args) == ({"A": "1"}, "New", ["two\nlines"])

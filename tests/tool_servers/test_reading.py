@@ -81,3 +81,8 @@ def test_pasted_text(text, wanted):
     except PenstockError as error:
         outcome = str(error)
     assert wanted in outcome
+
+
+def test_pasted_names_without_ascii_get_ids_of_their_own_also_after_a_byte_order_mark():
+    configs = configs_in('\ufeff{"mcpServers": {"文件": {"command": "a"}, "搜索": {"command": "b"}}}', "mcp", "")
+    assert len({config.toolkit_id for config in configs}) == 2

@@ -39,7 +39,7 @@ def bind(kind: Kind, id: str) -> str:
 
 
 @blueprint.app_template_global()
-def reach_of(stored: StoredPlugin) -> str:
+def reach_of(stored: access.Toolkit) -> str:
     return access.reach_of(snapshots.current(), stored)
 
 

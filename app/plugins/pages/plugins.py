@@ -6,6 +6,7 @@ from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from app.accounts import Audience, me
+from app.base.signals import Signals
 from app.base.web.navigation import go_to
 from app.base.wiring import current
 from app.engine.runtime.loaded import Key, Kind
@@ -17,6 +18,7 @@ from app.plugins.tables import StoredPlugin, StoredPlugins, key_of
 blueprint = Blueprint("plugins", __name__, url_prefix="/admin/plugins")
 plugins = current(Plugins)
 plugin_folder = current(PluginFolder)
+signals = current(Signals)
 
 PLUGIN = "/<any(function, tool):kind>/<id>"
 
@@ -56,6 +58,9 @@ def turn_on_for_everyone(kind: Kind, id: str) -> str:
 @blueprint.post(f"{PLUGIN}/delete")
 def delete(kind: Kind, id: str) -> ResponseReturnValue:
     plugins.delete(me(), Key(kind, id))
+    if kind == "tool":
+        # Not in the API, whose clients may update a toolkit by deleting and creating it.
+        signals.toolkit_unbinding.send(id)
     return go_to(url_for(".index"), "The plugin is deleted.")
 
 

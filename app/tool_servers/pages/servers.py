@@ -1,12 +1,14 @@
 """The admin's pages that add, change, share and delete a tool server."""
 
 import shlex
+from collections.abc import Mapping
 
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from app.accounts import Accounts, Audience, Grants, me
-from app.base.forms import checked
+from app.base.forms import checked, merge_edit, shown_in
+from app.base.signals import Signals
 from app.base.web.navigation import go_to
 from app.base.wiring import current
 from app.engine.json_data import Json
@@ -16,7 +18,7 @@ from app.tool_servers.pasted import configs_in
 from app.tool_servers.servers import SavedServers, ToolServer, ToolServers
 
 blueprint = Blueprint("tool_servers", __name__, url_prefix="/admin/plugins/servers")
-servers, accounts = current(ToolServers), current(Accounts)
+servers, accounts, signals = current(ToolServers), current(Accounts), current(Signals)
 
 
 @blueprint.get("/new")
@@ -30,7 +32,7 @@ def add() -> ResponseReturnValue:
     try:
         configs = configs_in(form.get("pasted", ""), form.get("type", "mcp"), form.get("name", "").strip())
         if len(configs) == 1 and not configs[0].command:
-            configs = [checked(ServerConfig, configs[0].model_dump() | _sign_in_fields(""))]
+            configs = [checked(ServerConfig, configs[0].model_dump() | _sign_in_fields(form, ""))]
         if not all(config.has_known_sign_in for config in configs):
             raise PenstockError("Each person's own sign-in is for MCP servers only.")
         servers.add(me(), configs)
@@ -42,19 +44,22 @@ def add() -> ResponseReturnValue:
 
 
 @blueprint.get("/<server_id>/connection")
-def connection(server_id: str, problem: str = "") -> str:
-    server = server_named(server_id)
+def connection(server_id: str, values: Json | None = None, problem: str = "") -> str:
+    stored = _values((server := server_named(server_id)).config)
     return render_template(
-        "tool_servers/connection.html", server=server, values=request.form or _values(server.config), problem=problem
+        "tool_servers/connection.html", server=server, stored=stored, values=values or stored, problem=problem
     )
 
 
 @blueprint.post("/<server_id>/connection")
 def change(server_id: str) -> ResponseReturnValue:
+    values, conflicts = _merged(stored := server_named(server_id).config)
     try:
-        servers.change(me(), _submitted(server_named(server_id).config))
+        if conflicts:
+            raise InvalidFields(conflicts)
+        servers.change(me(), _submitted(stored, values))
     except InvalidFields as error:
-        return connection(server_id, str(error)), 422
+        return connection(server_id, values, str(error)), 422
     return go_to(url_for("server_tools.page", server_id=server_id), "Saved.")
 
 
@@ -80,6 +85,7 @@ def share(server_id: str) -> ResponseReturnValue:
 @blueprint.post("/<server_id>/delete")
 def delete(server_id: str) -> ResponseReturnValue:
     servers.delete(me(), server_id)
+    signals.toolkit_unbinding.send(server_id)
     return go_to(url_for("plugins.index"), "The server is deleted.")
 
 
@@ -112,32 +118,49 @@ def _values(config: ServerConfig) -> Json:
     }
 
 
-def _submitted(stored: ServerConfig) -> ServerConfig:
-    form, values = request.form, stored.model_dump()
+def _merged(stored: ServerConfig) -> tuple[dict[str, str], dict[str, str]]:
+    """The form with what somebody else has saved since it was shown, and the conflicts with that."""
+    values = {name: text.replace("\r\n", "\n") for name, text in request.form.items()}
+    conflicts: dict[str, str] = {}
+    for name, now in _values(stored).items():
+        if name in values:
+            try:
+                (values[name],) = merge_edit(name, shown_in(values, name, [now]), [values[name]], [now])
+            except InvalidFields as conflict:
+                conflicts |= conflict.problems
+    return values, conflicts
+
+
+def _submitted(stored: ServerConfig, form: Mapping[str, str]) -> ServerConfig:
+    values = stored.model_dump()
     values["info"] |= {key: form.get(key, "").strip()[:1000] for key in ("name", "description", "oauth_client_id")}
     if stored.command:
         try:
             command, *arguments = shlex.split(form.get("command", ""))
         except ValueError:
             raise InvalidFields({"": "Enter a command, and close each of its quotes."}) from None
-        return checked(ServerConfig, values | {"command": command, "args": arguments, "env": _pairs("env", "=")})
+        return checked(ServerConfig, values | {"command": command, "args": arguments, "env": _pairs(form, "env", "=")})
     secret = form.get("oauth_client_secret", "").strip() or stored.info.oauth_client_secret
     values["info"]["oauth_client_secret"] = secret if values["info"]["oauth_client_id"] else ""
-    values |= {"url": form.get("url", ""), "path": form.get("path", "").strip(), "headers": _pairs("headers", ":")}
-    return checked(ServerConfig, values | _sign_in_fields(stored.key))
+    values |= {
+        "url": form.get("url", ""),
+        "path": form.get("path", "").strip(),
+        "headers": _pairs(form, "headers", ":"),
+    }
+    return checked(ServerConfig, values | _sign_in_fields(form, stored.key))
 
 
-def _sign_in_fields(stored_key: str) -> Json:
+def _sign_in_fields(form: Mapping[str, str], stored_key: str) -> Json:
     """An empty key keeps the one that is stored."""
-    auth_type = request.form.get("auth_type", "none")
-    key = (request.form.get("key", "").strip() or stored_key) if auth_type == "bearer" else ""
+    auth_type = form.get("auth_type", "none")
+    key = (form.get("key", "").strip() or stored_key) if auth_type == "bearer" else ""
     if auth_type == "bearer" and not key:
         raise InvalidFields({"": "Enter the key."})
     return {"auth_type": auth_type, "key": key}
 
 
-def _pairs(field: str, separator: str) -> dict[str, str]:
-    lines = [line.partition(separator) for line in request.form.get(field, "").splitlines() if line.strip()]
+def _pairs(form: Mapping[str, str], field: str, separator: str) -> dict[str, str]:
+    lines = [line.partition(separator) for line in form.get(field, "").splitlines() if line.strip()]
     if not all(name.strip() and found for name, found, _ in lines):
         raise InvalidFields({field: f"Write a name, “{separator}” and a value on each line."})
     return {name.strip(): value.strip() for name, _, value in lines}
