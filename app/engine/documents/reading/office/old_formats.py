@@ -17,7 +17,7 @@ _RTF_MARGIN = re.compile(rb"\{\\(header|footer)[lrf]?(?![a-z]) ?")
 _RTF_COMMENT = re.compile(rb"\{\\\*\\annotation(?![a-z]) ?")
 # anydoc would run deleted text and raised digits into the text beside them.
 _RTF_DELETED = re.compile(rb"(?<!\\)\\deleted(?![a-z])")
-_RTF_RAISED = re.compile(rb"(?<!\\)\\super(?![a-z])(?:\s*\\[a-z]++-?+\d*+)*+ ?(?=[-\d])")
+_RTF_RAISED = re.compile(rb"(?<!\\)\\super(?![a-z])(?>(?:\s*\\[a-z]++-?+\d*+)*) ?(?=[-\d])")
 _BOUNDSHEET, _ROW, _COLINFO, _NOTE, _PICTURES = 0x85, 0x208, 0x7D, 0x1C, 0xEB
 _PPT_COMMENT = b"\x0f\x00\xe0\x2e"
 
