@@ -149,7 +149,7 @@ class Chats:
     def set_options(self, person: Person, chat_id: str, model_id: str, switches: Json) -> None:
         with self._database.write() as session:
             chat = owned_chat(session, person, chat_id)
-            chat.model_id, chat.switches = model_id, chat.switches | switches
+            chat.model_id, chat.switches = model_id, switches
 
     def delete(self, person: Person, chat_id: str) -> None:
         self._signals.chat_deleting.send(self.get(person, chat_id).id)

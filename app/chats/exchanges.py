@@ -52,6 +52,11 @@ class Options(BaseModel, defer_build=True):
     switches: dict[str, bool] = {}
     # Names the browser tab, which is where a plugin's script runs.
     session_id: str | None = Field(None, max_length=64)
+    # A page sends all that it shows, so that what another tab has switched since does not count unseen.
+    has_all_switches: bool = False
+
+    def switches_of(self, chat: Chat | None) -> Json:
+        return (chat.switches if chat and not self.has_all_switches else {}) | self.switches
 
 
 class Draft(Options):
@@ -252,7 +257,7 @@ class Exchanges:
     ) -> list[Exchange]:
         common = {"chat_id": chat.id, "parent_id": question.id, "role": "assistant", "state": "pending"}
         replies = [Message(id=new_id(), model_id=model_id, worker=self.worker, **common) for model_id in model_ids]
-        chat.leaf_id, chat.model_id, chat.switches = replies[0].id, options.model, chat.switches | options.switches
+        chat.leaf_id, chat.model_id, chat.switches = replies[0].id, options.model, options.switches_of(chat)
         chat.compared_ids = [reply.id for reply in replies] if len(replies) > 1 else []
         chat.returned, chat.archived, chat.updated_at = {}, False, time.time()
         session.add(chat)

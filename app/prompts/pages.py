@@ -8,7 +8,7 @@ from app.base.forms import checked
 from app.base.web.navigation import go_to
 from app.base.wiring import current
 from app.engine.pipeline.variables import variables_for
-from app.errors import InvalidFields
+from app.errors import Conflict, InvalidFields
 from app.prompts.prompts import KIND, PromptForm, Prompts, may_edit
 from app.prompts.variables import fill, variables_in
 
@@ -30,13 +30,16 @@ def picker() -> str:
 @blueprint.get("/<prompt_id>")
 def page(prompt_id: str, problems: dict[str, str] | None = None) -> str:
     prompt = prompts.get(me(), prompt_id)
+    granted = me().snapshot[Grants].of(KIND, prompt.id)
     return render_template(
         "prompts/prompt.html",
         prompt=prompt,
         may_edit=may_edit(me(), prompt),
         owners=_names(),
-        people=[user for user in accounts.all() if user.id != prompt.user_id and user.is_active],
-        granted=me().snapshot[Grants].of(KIND, prompt.id),
+        people=[
+            user for user in accounts.all() if user.id != prompt.user_id and (user.is_active or user.id in granted)
+        ],
+        granted=granted,
         problems=problems or {},
     )
 
@@ -73,6 +76,9 @@ def use(prompt_id: str) -> str:
     asked = [variable for variable in variables_in(prompt.content) if variable.name not in known]
     if asked and request.method == "GET":
         return render_template("prompts/_form.html", prompt=prompt, variables=asked)
+    # The values come by position.
+    if "asked" in request.form and request.form.getlist("asked") != [variable.name for variable in asked]:
+        raise Conflict("This prompt has just been changed. Pick it again.")
     given = {
         variable.name: request.form.get(f"value-{at}", "false" * (variable.kind == "checkbox"))
         for at, variable in enumerate(asked)

@@ -1,6 +1,7 @@
 """A form that was left open while its record changed."""
 
 import html
+import json
 import re
 
 from tests.support.connections import PageConnection
@@ -39,3 +40,23 @@ def test_a_form_saves_only_what_was_edited_and_tells_of_a_clash(admin, member, p
         admin.post(path, mine | shown).raise_for_status()
         now = form_in(admin.get(path))
         assert (now["name"], now[field]) == (["Renamed"], ["mine@example.com"]), path
+
+
+def test_a_message_runs_with_the_switches_that_its_own_tab_shows(admin, provider):
+    mask = """
+        class Filter:
+            def __init__(self):
+                self.toggle = True
+            def inlet(self, body):
+                return body | {"messages": [{"role": "user", "content": "masked"}]}
+    """
+    admin.install("mask", mask)
+    admin.set_model("big", meta={"defaultFilterIds": ["mask"]})
+
+    for on in ([], ["function:mask"]):
+        reply = admin.send(on=on).finish()
+        inputs = re.findall(r'name="(\w+)" value="([^"]*)" data-option', admin.get(reply.chat).text)
+        tab = {name: html.unescape(value) for name, value in inputs}
+        admin.post("/options", tab | {"switches": json.dumps({"function:mask": False})}).raise_for_status()
+        admin.send("secret", after=reply, **tab).finish()
+        assert provider.prompt == "masked"

@@ -81,9 +81,17 @@ def test_roles_a_reset_link_and_a_model_for_chosen_people(visit, admin):
 
 
 def test_pages_keep_what_was_picked_or_typed_and_show_what_holds(visit, admin):
+    admin.install("mask", "class Filter:\n    def __init__(self): self.toggle = True")
     page = visit(admin)
     pick_model(page, "small")
     expect(page).to_have_url("/?model=small")
+    page.reload()
+    page.locator(".chip label").click()
+    page.goto("/admin/models")
+    page.go_back()
+    expect(page.get_by_label("Model: small")).to_be_visible()
+    # The browser must not tick it again, since the message would go without it.
+    expect(page.locator(".chip input")).not_to_be_checked()
     page.goto("/admin/models")
     page.get_by_label("New models are for").select_option("admins")
     expect(page.locator("#models [role=switch]:checked")).to_have_count(2)

@@ -84,6 +84,11 @@ def test_a_named_share_is_continued_as_a_copy(admin, member, provider):
     assert ([response.status_code for response in refused], link in member.get("/shared").text) == ([404] * 3, True)
 
     copy = PageReply(member, member.post(f"{link}/continue").headers["HX-Redirect"] + "/m/any")
+    admin.post(f"{reply.chat}/share", {"audience": "some", "people": other.id})
+    admin.post(f"/admin/team/{other.id}/active").raise_for_status()
+    assert f'value="{other.id}" checked' in admin.get(f"{reply.chat}/share").text
+    admin.post(f"{reply.chat}/share", {"withdraw": "1"})
+    assert admin.post(f"{reply.chat}/share", {"only_audience": "1", "audience": "all"}).status_code == 409
     admin.post(f"{reply.chat}/delete")
     ask(member, provider, "b", copy)
     sent = str(provider.requests[-1])

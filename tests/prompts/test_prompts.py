@@ -23,6 +23,8 @@ def test_a_prompt_is_private_then_shared_and_filled_in(admin, member):
     assert admin.read(f"{path}/use") == "A mail Who Tone Insert Cancel"
     filled = admin.post(f"{path}/use", {"value-0": "{{tone}}", "value-1": "<b>"}).text
     assert '"To {{tone}} from Admin, {{tone}} &lt;b&gt;"' in filled
+    forms = ({"asked": ["who", "tone"]}, {"asked": ["tone", "who"]})
+    assert [admin.post(f"{path}/use", opened).status_code for opened in forms] == [200, 409]
     assert [admin.post(path + action, form).status_code for action in ("", "/share", "/delete")] == [403] * 3
     member.post(f"{path}/share?principal=", {"permission": "write"})
     admin.post(path, form | {"name": "Changed"}).raise_for_status()

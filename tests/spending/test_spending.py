@@ -108,6 +108,8 @@ def test_a_budget_warns_then_refuses_also_after_a_restart(site, admin, member, p
     assert "80% spent" in member.send().finish().wire
     site.restart()
     assert [person.ask().status for person in (member, other, admin)] == [429, 429, 200]
+    admin.post("/admin/usage/prices", {"model": "small", "input_price": 0.125, "output_price": 1.5})
+    assert "$0.125 in, $1.50 out" in admin.read("/admin/usage/prices")
     admin.post("/admin/usage/prices", {"model": "small", "input_price": 0, "output_price": 0})
     assert (member.ask("small").status, "$3.00 of $2.50 this month" in admin.read("/admin/usage/budgets")) == (
         200,

@@ -74,8 +74,8 @@ def set_options() -> ResponseReturnValue:
     chat = chats.get(me(), chat_id) if chat_id else None
     model = catalog.find_for(me(), options.model)
     if chat:
-        chats.set_options(me(), chat.id, model.id, options.switches)
-    offered = offer(me(), model, (chat.switches if chat else {}) | options.switches)
+        chats.set_options(me(), chat.id, model.id, options.switches_of(chat))
+    offered = offer(me(), model, options.switches_of(chat))
     # A reload or Back brings a new chat's draft back, which must not then be addressed to the default model.
     query = {"model": model.id} | {name: request.form[name] for name in ("folder_id",) if name in request.form}
     headers = {} if chat else {"HX-Replace-Url": f"?{urlencode(query)}"}

@@ -16,7 +16,7 @@ from app.chats.search import MOST_CHATS, search
 from app.chats.shares import Shares
 from app.chats.tables import Chat
 from app.engine.json_data import to_json
-from app.errors import InvalidFields
+from app.errors import Conflict, InvalidFields
 from app.models import Catalog
 
 blueprint = Blueprint("chat_menu", __name__)
@@ -53,9 +53,10 @@ def change(chat_id: str) -> ResponseReturnValue:
 
 @blueprint.get("/c/<chat_id>/share")
 def share_dialog(chat_id: str) -> str:
-    chat, people = chats.get(me(), chat_id), [user for user in accounts.all() if user.is_active and user.id != me().id]
+    chat = chats.get(me(), chat_id)
     with database.read() as session:
         ticked = read_chosen(session, GRANT_KIND, chat.id)
+    people = [user for user in accounts.all() if user.id != me().id and (user.is_active or user.id in ticked)]
     return render_template("chats/_share.html", chat=chat, people=people, ticked=ticked)
 
 
@@ -64,6 +65,8 @@ def share(chat_id: str) -> ResponseReturnValue:
     form = request.form
     if "withdraw" in form:
         shares.withdraw(me(), chat_id)
+    elif "only_audience" in form and not chats.get(me(), chat_id).share_id:
+        raise Conflict("The link was withdrawn in another tab. Open Share again to make a new one.")
     else:
         known = {user.id for user in accounts.all()} | {GROUP + name for name in me().snapshot[Grants].groups}
         named = sorted(known.intersection(form.getlist("people")))

@@ -68,7 +68,7 @@ def composer_of(chat: Chat | None, first_switches: Json | None = None) -> Json:
     model, models = choose_model(catalog, me(), wanted, switches)
     problems = [] if model else list(catalog.survey(me().snapshot)[1].values())
     shown = {"chat": chat, "models": models, "model": model, "offer": model and model.options, "problems": problems}
-    return returned_to(chat) | shown | {"first_switches": first_switches or {}}
+    return returned_to(chat) | shown | {"switches": switches}
 
 
 def returned_to(chat: Chat | None) -> Json:
@@ -85,7 +85,8 @@ def submitted_options(*, is_pick: bool = False) -> Json:
         switches = _SWITCHES.validate_json(request.form.get("switches") or "{}")
     except ValidationError:
         raise PenstockError("The chat's switches could not be read. Reload the page.") from None
-    return {"model": _submitted_model(is_pick), "switches": switches, "session_id": request.form.get("session_id")}
+    sent = {"session_id": request.form.get("session_id"), "has_all_switches": "has_all_switches" in request.form}
+    return sent | {"model": _submitted_model(is_pick), "switches": switches}
 
 
 def _submitted_model(is_pick: bool) -> str:

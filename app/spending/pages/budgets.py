@@ -90,6 +90,12 @@ def has_budget(holder: str) -> bool:
     return holder in me().snapshot[SavedBudgets]
 
 
+@blueprint.app_template_filter()
+def price(amount: float) -> str:
+    """Prices such as $0.125 are not rounded to cents."""
+    return dollars(amount) if round(amount, 2) == round(amount, 6) else f"${amount:,.6f}".rstrip("0")
+
+
 def _listed_prices(model: Model) -> list[float]:
     """For a million tokens, at the rate of a short request. Empty if there are none."""
     provider = model.origin if isinstance(model.origin, Provider) else None
