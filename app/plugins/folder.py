@@ -81,7 +81,13 @@ class PluginFolder:
             raise Conflict(f"{stored.file_name} has the id “{key.id}” already.")
         values = {"id": key.id, "name": found.name[:200], "content": found.content, "version": stored.version or None}
         form, draft = checked(PluginForm, values | {"needs_its_packages": True}), self._plugins.drafts.find(key)
-        if stored.file_name and stored.holds_changes and stored.source != found.content:
+        if stored.holds_changes and stored.source != found.content:
+            if not stored.file_name:
+                # Its file has come back changed, as after a checkout. The published version comes back with it.
+                stored.file_name = path.name
+                published = form.model_copy(update={"name": stored.name, "content": stored.source})
+                stored = self._plugins.save(stored, published, None, [])
+                form.version = stored.version
             if not (draft and draft.source == found.content):
                 self._plugins.drafts.save(None, stored, form)
             return

@@ -76,3 +76,9 @@ def test_a_change_can_wait_and_serve_admins_meanwhile(site, admin, member, folde
     until(lambda: "is waiting" in admin.read(page))
     (folder / "a.py").write_text(PIPE % "second")
     until(lambda: "is waiting" not in admin.read(page))
+
+    (folder / "a.py").unlink()
+    until(lambda: "a" not in admin.models())
+    (folder / "a.py").write_text(PIPE % "unread")
+    until(lambda: admin.ask("a").text == "unread")
+    assert (member.ask("a").text, "A change to a.py is waiting" in admin.read(page)) == ("second", True)
