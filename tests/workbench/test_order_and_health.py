@@ -33,6 +33,11 @@ def test_a_priority_set_in_the_chain_changes_the_running_order(admin, provider):
     admin.ask(prompt=">")
     assert (provider.prompt, refused.status_code, "valid integer" in refused.text) == (">ba", 400, True)
 
+    admin.call("/api/v1/functions/id/a/valves/update", {"end": "kept"})
+    admin.edit("a", STAMP.replace("end: str", "other: str") % "a")
+    admin.post("/admin/order/a", {"priority": "1"}).raise_for_status()
+    assert admin.api.get("/api/v1/functions/id/a/valves").json() == {"end": "kept", "priority": 1}
+
 
 @pytest.mark.database
 def test_concurrent_turns_each_see_the_valves_of_their_model(admin):
