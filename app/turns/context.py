@@ -103,8 +103,8 @@ class SiteTurnContext:
             stored = self._snapshot[StoredPlugins].get(Key("function", guard_id))
             if stored is None or stored.type != "filter" or not (stored.is_active or stored.load_error):
                 raise PenstockError(
-                    f"The filter “{stored.name if stored else guard_id}” guards the connection of “{route.name}”, and"
-                    " is switched off or gone, so nothing was sent."
+                    f"Filter “{stored.name if stored else guard_id}” is switched off or gone, so nothing was sent."
+                    f" It guards the connection of “{route.name}”."
                 )
             found.append(Filter(self._required(stored, route.id), stored.holds_reply))
         return sorted(found, key=_running_order)

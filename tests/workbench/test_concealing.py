@@ -78,3 +78,11 @@ def test_a_tool_that_fails_on_a_dialogs_answer_leaves_a_reference_and_the_member
     assert "Share the error" in reply.html
     member.post(f"{reply.url}/share-errors").raise_for_status()
     assert "with base 10: 'hunter2'" in admin.read(f"/admin/traces/{REFERENCE.search(reply.html)[1]}")
+
+
+def test_admins_read_which_guard_is_missing(admin, member, caplog):
+    admin.install("f", SOURCE % "pass")
+    admin.guard("f")
+    admin.post("/admin/plugins/function/f/delete")
+    assert "nothing was sent" in member.ask().error
+    assert "Filter “f” is switched off or gone, so nothing was sent." in caplog.text
