@@ -28,7 +28,7 @@ from app.accounts.pages import sign_in
 from app.accounts.pages import team as team_pages
 from app.accounts.pages.settings import settings_page
 from app.accounts.person import PeopleByToken, Person, distinct_names, profile_of
-from app.accounts.shared_records import SharedRecord, SharedRecords, first_shown, merged_form
+from app.accounts.shared_records import SharedRecord, SharedRecords
 from app.accounts.tables import Credential, Group, Membership, User
 from app.accounts.team import NewPassword, Team
 from app.accounts.throttle import Throttle
@@ -62,7 +62,6 @@ __all__ = [
     "distinct_names",
     "install",
     "me",
-    "merged_form",
     "profile_of",
     "read_audience",
     "read_chosen",
@@ -92,7 +91,6 @@ def install(app: Flask) -> None:
         SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=timedelta(seconds=SIGN_IN_SECONDS),
     )
-    app.add_template_global(first_shown)
     authentication.install(app)
     # In this order: no body is read before the sign-in is checked, and no form before its size is.
     limits.install(app, settings)

@@ -1,18 +1,10 @@
-"""Lists what a person or a group can use, and why. Each feature that shares records adds its kind in `install`.
+"""Lists what a person or a group can use, and why. Each feature that shares records adds its kind in `install`."""
 
-`merged_form` is for a record that two people, or two tabs, edit at once.
-"""
-
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
-
-from flask import request
 
 from app.accounts.grants import EVERYONE, GROUP, Grants
 from app.accounts.person import Person
-from app.base.forms import merge_edit, shown_in
-from app.engine.json_data import Json
-from app.errors import InvalidFields
 
 
 class SharedRecord(NamedTuple):
@@ -58,32 +50,3 @@ class SharedRecords:
                 if reasons:
                     listing.setdefault(heading, []).append((record.name, reasons))
         return listing
-
-
-def merged_form(stored: Mapping[str, str | list[str]]) -> Json:
-    """The request's form, in which the inputs that were not edited have what is stored now."""
-    values: Json = request.form.to_dict()
-    conflicts: dict[str, str] = {}
-    for name, value in stored.items():
-        now, submitted = _texts(value), [text.replace("\r\n", "\n") for text in request.form.getlist(name)]
-        try:
-            merged = merge_edit(name, shown_in(request.form, name, now), submitted, now)
-        except InvalidFields as conflict:
-            conflicts |= conflict.problems
-            continue
-        if isinstance(value, list):
-            values[name] = merged
-        elif merged:
-            values[name] = merged[0]
-    if conflicts:
-        raise InvalidFields(conflicts)
-    return values
-
-
-def first_shown(name: str, stored: str | list[str], problems: Mapping[str, str]) -> list[str]:
-    """What an edit is measured against. A refused form keeps its own, except where it tells of somebody's change."""
-    return _texts(stored) if name in problems else shown_in(request.form, name, _texts(stored))
-
-
-def _texts(value: str | list[str]) -> list[str]:
-    return value if isinstance(value, list) else [value]

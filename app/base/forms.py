@@ -1,4 +1,4 @@
-"""Validates what forms and API clients send, with errors by field, and merges edits that were made at once.
+"""Validates what forms and API clients send, with errors by field.
 
 Forms have `defer_build=True`, so that one which nobody sends costs no start time.
 """
@@ -7,14 +7,13 @@ from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 from urllib.parse import SplitResult, urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
 
 from app.errors import InvalidFields
 
 M = TypeVar("M", bound=BaseModel)
 MAX_NAME_CHARS = 200
 MAX_PROMPT_CHARS = 100_000
-_TEXTS = TypeAdapter(list[str], config={"defer_build": True})
 
 
 def _name(value: object) -> object:
@@ -49,21 +48,3 @@ def checked(form: type[M], values: Mapping[str, Any]) -> M:
         return form.model_validate(values)
     except ValidationError as error:
         raise InvalidFields.of(error) from None
-
-
-def merge_edit(name: str, shown: list[str], submitted: list[str], stored: list[str]) -> list[str]:
-    """What to save for one input of a form, when somebody else may have saved since the form was shown."""
-    if sorted(submitted) == sorted(shown):
-        return stored
-    if sorted(stored) not in (sorted(shown), sorted(submitted)):
-        now = ", ".join(stored)[:200]
-        raise InvalidFields({name: f"Somebody else has just changed this to “{now}”. Save again to replace that."})
-    return submitted
-
-
-def shown_in(form: Mapping[str, str], name: str, otherwise: list[str]) -> list[str]:
-    """What an input held when its form was shown, from the hidden input that the `shown` macro puts beside it."""
-    try:
-        return _TEXTS.validate_json(form[f"shown.{name}"])
-    except (KeyError, ValidationError):
-        return otherwise

@@ -5,9 +5,10 @@ from contextlib import suppress
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.accounts import me, merged_form
+from app.accounts import me
 from app.base.database.sessions import Database
 from app.base.forms import checked
+from app.base.web.edits import merged_form
 from app.base.web.navigation import go_to
 from app.base.wiring import current
 from app.chats import Chat, Chats

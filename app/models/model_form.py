@@ -5,7 +5,8 @@ import re
 
 from werkzeug.datastructures import MultiDict
 
-from app.base.forms import checked, merge_edit, shown_in
+from app.base.forms import checked
+from app.base.web.edits import merge_edit, shown_in
 from app.engine.json_data import Json
 from app.errors import InvalidFields
 from app.models.access import BINDINGS

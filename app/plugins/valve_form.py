@@ -9,7 +9,7 @@ from msgspec import Struct
 from pydantic import TypeAdapter, ValidationError
 from werkzeug.datastructures import MultiDict
 
-from app.base.forms import merge_edit, shown_in
+from app.base.web.edits import merge_edit, shown_in
 from app.engine.json_data import Json
 from app.engine.runtime.schema import tidy
 from app.errors import InvalidFields

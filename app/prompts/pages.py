@@ -3,8 +3,9 @@
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.accounts import Accounts, Grants, distinct_names, me, merged_form
+from app.accounts import Accounts, Grants, distinct_names, me
 from app.base.forms import checked
+from app.base.web.edits import merged_form
 from app.base.web.navigation import go_to
 from app.base.wiring import current
 from app.engine.pipeline.variables import variables_for

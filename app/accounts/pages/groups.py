@@ -7,9 +7,10 @@ from app.accounts.accounts import Accounts
 from app.accounts.authentication import me
 from app.accounts.grants import Grants
 from app.accounts.groups import GroupForm, Groups
-from app.accounts.shared_records import SharedRecords, merged_form
+from app.accounts.shared_records import SharedRecords
 from app.accounts.tables import Group
 from app.base.forms import checked
+from app.base.web.edits import merged_form
 from app.base.web.navigation import go_to
 from app.base.wiring import current
 from app.errors import InvalidFields

@@ -7,8 +7,8 @@ from app.accounts.accounts import Accounts, PasswordForm, ProfileForm
 from app.accounts.authentication import me
 from app.accounts.keys import KeyForm, Keys
 from app.accounts.pages.sign_in import begin_session
-from app.accounts.shared_records import merged_form
 from app.base.forms import checked
+from app.base.web.edits import merged_form
 from app.base.web.navigation import go_to
 from app.base.wiring import current
 from app.errors import InvalidFields

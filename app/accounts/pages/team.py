@@ -7,10 +7,11 @@ from app.accounts.accounts import AccountForm, Accounts
 from app.accounts.authentication import me
 from app.accounts.grants import Grants
 from app.accounts.keys import Keys
-from app.accounts.shared_records import SharedRecords, merged_form
+from app.accounts.shared_records import SharedRecords
 from app.accounts.tables import Role
 from app.accounts.team import PersonForm, Team
 from app.base.forms import checked
+from app.base.web.edits import merged_form
 from app.base.web.navigation import go_to, home
 from app.base.wiring import current
 from app.errors import InvalidFields

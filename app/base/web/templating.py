@@ -7,6 +7,7 @@ from pathlib import Path
 from flask import Flask, current_app, request
 from markupsafe import Markup
 
+from app.base.web.edits import first_shown
 from app.base.wiring import lookup
 from app.engine.pipeline.model.usage import tokens_in
 from app.engine.pipeline.tracing.report import duration
@@ -29,6 +30,7 @@ def install(app: Flask, settings: Settings) -> None:
         style_sheets=sheets,
         picture=picture,
         absolute=absolute,
+        first_shown=first_shown,
     )
     app.jinja_env.filters.update(
         ago=ago, iso=iso, duration=duration, tokens=tokens_in, web_address=web_address, image_address=image_address

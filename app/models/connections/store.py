@@ -7,11 +7,11 @@ from sqlalchemy import inspect, select, update
 from sqlalchemy.orm import Session
 
 from app.base.database.sessions import Database
-from app.base.forms import merge_edit
 from app.base.signals import Signals
 from app.base.snapshot import Snapshots
 from app.base.tables import new_id
 from app.base.vault import Vault
+from app.base.web.edits import merge_edit
 from app.engine.providers.client import Provider
 from app.errors import InvalidFields, NotFound
 from app.models.catalog import Catalog

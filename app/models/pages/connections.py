@@ -6,8 +6,9 @@ from typing import Any
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from app.accounts import me, merged_form
-from app.base.forms import checked, shown_in
+from app.accounts import me
+from app.base.forms import checked
+from app.base.web.edits import merged_form, shown_in
 from app.base.web.navigation import go_to
 from app.base.web.routes import changes_nothing
 from app.base.wiring import current

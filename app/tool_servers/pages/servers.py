@@ -7,8 +7,9 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from app.accounts import Accounts, Audience, Grants, me
-from app.base.forms import checked, merge_edit, shown_in
+from app.base.forms import checked
 from app.base.signals import Signals
+from app.base.web.edits import merge_edit, shown_in
 from app.base.web.navigation import go_to
 from app.base.wiring import current
 from app.engine.json_data import Json
