@@ -32,7 +32,7 @@ from app.spending import Meter
 from app.tool_servers import ServerClient
 from app.turns.features import Features
 from app.turns.plugin_request import ClientRequest
-from app.turns.tool_sources import mode_of, require_tool_access_if_confined, sources_for
+from app.turns.tool_sources import is_withdrawn, mode_of, require_tool_access_if_confined, sources_for
 
 
 class SiteTurnContext:
@@ -50,6 +50,7 @@ class SiteTurnContext:
         client: ClientRequest,
         request: Callable[[], Any],
         oauth_token: Callable[[str], Json | None],
+        person_now: Callable[[str], Person | None],
         meter: Meter,
         on_close: Callable[["SiteTurnContext"], None],
     ) -> None:
@@ -59,7 +60,7 @@ class SiteTurnContext:
         self._servers, self._features = servers, features
         self.may_use_memory = False
         self._feature_sources: list[ContextSource] | None = None
-        self._oauth_token, self._meter = oauth_token, meter
+        self._oauth_token, self._person_now, self._meter = oauth_token, person_now, meter
         self.trace = Trace(person.id, is_private=not person.is_admin)
         self._filtered: tuple[str, Collection[str]] | None = None
         self._failed: dict[str, str] = {}
@@ -119,6 +120,10 @@ class SiteTurnContext:
 
     def tool_mode(self, source: ToolSource, name: str) -> ToolMode:
         return mode_of(self.person, source, name)
+
+    def is_tool_withdrawn(self, source: ToolSource, name: str) -> bool:
+        now = self._person_now(self.person.id)
+        return now is None or is_withdrawn(self.person, now, source, name)
 
     def built_in_tools(self, files: list[Any], features: Json) -> list[ToolSource]:
         knowledge = self._knowledge.tool_sources(self.person, files, checks_access=self._has_confined_plugin())

@@ -225,6 +225,7 @@ class Turns:
             client,
             self._request(person, client),
             self._sign_on.token_of,
+            self._accounts.person,
             self._meter,
             functools.partial(self._closed, limit),
         )

@@ -2,6 +2,7 @@
 
 import html
 import re
+import shlex
 
 import psutil
 import pytest
@@ -52,6 +53,21 @@ def test_each_person_has_a_kept_process_that_ends_with_the_server(admin, member,
     assert "deleted during this reply" in provider.prompt
     until(lambda: has_ended(int(reopened)) and has_ended(int(other[1])))
     assert member.send(on=ON).finish().text == "fine"
+
+
+@pytest.mark.parametrize(("change", "cause"), [("mode", "The tool was switched off"), ("connection", "was changed")])
+def test_a_call_that_waits_for_the_member_follows_the_admins_change(admin, provider, change, cause):
+    add_commands(admin, Desk=(entry := command_entry()))
+    provider.will([call("desk_files_write", {})], ["done"])
+    (waiting := admin.send(on=ON)).wait_for("Run desk_files_write?")
+    if change == "mode":
+        admin.post(f"/admin/plugins/modes/{DESK}", {"tool": "files.write", "mode": "off"}).raise_for_status()
+    else:
+        form = {"name": "Desk", "command": shlex.join([entry["command"], *entry["args"]]), "env": "A=1"}
+        admin.post(f"{PAGE}/connection", form).raise_for_status()
+    answer(waiting, "Run desk_files_write?", {})
+    waiting.finish()
+    assert cause in provider.prompt
 
 
 def test_progress_files_questions_and_stop_reach_the_reply(admin, provider):

@@ -1,5 +1,7 @@
 """On, off and ask first, for a Python toolkit."""
 
+import pytest
+
 from tests.support.provider import call
 from tests.support.tool_servers import answer, offered
 
@@ -47,3 +49,28 @@ def test_the_choice_holds_for_models_pipes_and_api_clients(admin, member, provid
     admin.install("kit", TOOLKIT, kind="tools")
     member.ask(tool_ids=["kit"])
     assert offered(provider) == ["hidden", "read", "wipe"]
+
+
+WITHDRAWALS = {
+    "deleted": lambda admin: admin.api.delete("/api/v1/tools/id/kit/delete"),
+    "switched off": lambda admin: admin.post("/admin/plugins/tool/kit/switch/is_active"),
+    "tool off": lambda admin: admin.post("/admin/plugins/modes/kit", {"tool": "wipe", "mode": "off"}),
+    "closed": lambda admin: admin.api.post("/api/v1/tools/id/kit/access/update", json={"access_grants": []}),
+}
+
+
+@pytest.mark.parametrize("withdraw", WITHDRAWALS.values(), ids=WITHDRAWALS)
+def test_a_tool_that_is_withdrawn_while_it_asks_does_not_run(admin, member, provider, withdraw):
+    admin.install("kit", TOOLKIT, kind="tools")
+    admin.install("agent", PIPE)
+    admin.post("/admin/plugins/modes/kit", {"tool": "wipe", "mode": "ask"}).raise_for_status()
+    provider.will([call("wipe", {"disk": "D"})], ["done"])
+    by_model, by_pipe = replies = [member.send(on=["tool:kit"]), member.send(model="agent", on=["tool:kit"])]
+    for reply in replies:
+        reply.wait_for("Run wipe?")
+    withdraw(admin).raise_for_status()
+    for reply in replies:
+        answer(reply, "Run wipe?", {})
+    by_model.finish()
+    for result in (provider.prompt, by_pipe.finish().text):
+        assert "during this reply" in result and "wiped" not in result

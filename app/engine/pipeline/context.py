@@ -70,6 +70,9 @@ class TurnContext(Protocol):
 
     def tool_mode(self, source: ToolSource, name: str) -> ToolMode: ...
 
+    def is_tool_withdrawn(self, source: ToolSource, name: str) -> bool:
+        """Whether an admin has taken it from the person since the turn began."""
+
     def built_in_tools(self, files: list[Any], features: Json) -> list[ToolSource]:
         """Those that come with the turn's files and features. A model that takes no tools answers without them."""
 

@@ -12,7 +12,7 @@ ToolMode = Literal["on", "ask", "off"]
 
 
 class Declined(Forbidden):
-    # It is the member's choice, and no failure for admins to look into.
+    # It is somebody's choice, and no failure for admins to look into.
     is_traced = True
 
 

@@ -16,7 +16,7 @@ from app.engine.json_data import Json, plain_copy
 from app.engine.pipeline.chat_types import Function, ToolCall
 from app.engine.pipeline.output import events
 from app.engine.pipeline.run import Run
-from app.engine.pipeline.tools.approval import require_approval
+from app.engine.pipeline.tools.approval import Declined, require_approval
 from app.engine.pipeline.tools.names import acceptable_name
 from app.engine.pipeline.tools.results import ToolResult
 from app.engine.pipeline.tools.source import ToolContext, ToolSource
@@ -38,7 +38,7 @@ class Toolbox:
     def __init__(self, sources: list[ToolSource], run: Run, overrides: Json | None = None) -> None:
         bind = functools.partial(run.arguments.bind, overrides=overrides)
         self._context = ToolContext(run.caller, run.outbox, bind, run.context.settings.max_tool_result_chars)
-        self._mode_of = run.context.tool_mode
+        self._mode_of, self._is_withdrawn = run.context.tool_mode, run.context.is_tool_withdrawn
         # By the name that the model is told.
         self.tools: dict[str, _Tool] = {}
         self._optional: list[ToolSource] = []
@@ -84,10 +84,16 @@ class Toolbox:
         @functools.wraps(function)
         async def after_asking(*positional: object, **named: object) -> Any:
             arguments = dict(zip(tool.spec["parameters"]["properties"], positional, strict=False)) | named
-            await require_approval(self._context, tool.spec["name"], arguments)
+            await self._approve(tool, tool.spec["name"], arguments)
             return await function(*positional, **named)
 
         return after_asking if tool.asks_first else function
+
+    async def _approve(self, tool: _Tool, shown_name: str, arguments: Json) -> None:
+        await require_approval(self._context, shown_name, arguments)
+        # The answer may have taken long.
+        if await threads.off_loop(lambda: self._is_withdrawn(tool.source, tool.spec["name"])):
+            raise Declined("The tool was switched off, closed to this user or deleted during this reply.")
 
     def run(self, calls: list[ToolCall]) -> list[ToolResult]:
         """Whatever goes wrong with a call is its result, so that the model can mend it."""
@@ -123,7 +129,7 @@ class Toolbox:
         start = functools.partial(tool.source.start, tool.spec["name"], arguments, self._context)
 
         def after_asking() -> ToolResult:
-            asyncio.run(require_approval(self._context, function["name"], arguments))
+            asyncio.run(self._approve(tool, function["name"], arguments))
             return start()()
 
         return after_asking if tool.asks_first else start()
