@@ -5,14 +5,14 @@ import json
 import re
 
 from tests.support.connections import PageConnection
+from tests.support.forms import shown_on
 from tests.support.people import words
 
 
 def form_in(page):
     """What the page's form sends if nothing is edited."""
-    shown = re.findall(r'name="shown\.(\w+)" value="([^"]*)"', page.text)
-    form = {f"shown.{name}": html.unescape(value) for name, value in shown}
-    return form | {name: re.findall(r'"([^"]*)"', form[f"shown.{name}"]) for name, _ in shown}
+    shown = shown_on(page.text)
+    return shown | {name.removeprefix("shown."): json.loads(value) for name, value in shown.items()}
 
 
 def test_a_form_saves_only_what_was_edited_and_tells_of_a_clash(admin, member, provider):
@@ -36,8 +36,7 @@ def test_a_form_saves_only_what_was_edited_and_tells_of_a_clash(admin, member, p
         refused = admin.post(path, mine)
         assert (refused.status_code, "mine@example.com" in refused.text) == (422, True), path
         assert "Somebody else has just changed this to “theirs@example.com”" in words(refused.text)
-        shown = {name: value for name, value in form_in(refused).items() if name.startswith("shown.")}
-        admin.post(path, mine | shown).raise_for_status()
+        admin.post(path, mine | shown_on(refused.text)).raise_for_status()
         now = form_in(admin.get(path))
         assert (now["name"], now[field]) == (["Renamed"], ["mine@example.com"]), path
 

@@ -1,8 +1,15 @@
 """A form of a page, filled in and sent as a browser would, without one."""
 
+import html
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from html.parser import HTMLParser
+
+
+def shown_on(page):
+    """The hidden inputs that say what each input first showed."""
+    return {name: html.unescape(value) for name, value in re.findall(r'name="(shown\.\w+)" value="([^"]*)"', page)}
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """MCP servers that Penstock starts, through the chat page and the API."""
 
-import html
-import re
 import shlex
 
 import psutil
@@ -9,6 +7,7 @@ import pytest
 
 from app.base.snapshot import Snapshots
 from app.tool_servers import SavedServers
+from tests.support.forms import shown_on
 from tests.support.people import until, words
 from tests.support.provider import call
 from tests.support.tool_servers import DESK, add_commands, answer, command_entry, offered, result_of
@@ -150,10 +149,15 @@ def test_one_that_takes_a_deleted_id_is_not_brought_by_the_old_models(admin, mem
 
 def test_an_old_connection_form_saves_only_what_was_changed_in_it(site, admin):
     add_commands(admin, Desk={"command": "desk", "args": ["two\nlines"]})
-    found = re.findall(r'name="(shown\.\w+)" value="([^"]*)"', admin.get(f"{PAGE}/connection").text)
-    form = {name: html.unescape(value) for name, value in found}
+    form = shown_on(admin.get(f"{PAGE}/connection").text)
     form |= {"name": "Desk", "description": "", "command": "desk 'two\r\nlines'", "env": ""}
     for change, status in (({"env": "A=1"}, 204), ({"description": "New"}, 204), ({"env": "B=2"}, 422)):
         assert admin.post(f"{PAGE}/connection", form | change).status_code == status
     config = site[Snapshots].current()[SavedServers][DESK].config
     assert (config.env, config.info.description, config.args) == ({"A": "1"}, "New", ["two\nlines"])
+
+    refused = admin.post(f"{PAGE}/connection", form | {"env": "B=2"}).text
+    assert ("Somebody else has just changed this" in refused, "B=2" in refused) == (True, True)
+    admin.post(f"{PAGE}/connection", form | shown_on(refused) | {"env": "B=2"}).raise_for_status()
+    config = site[Snapshots].current()[SavedServers][DESK].config
+    assert (config.env, config.info.description) == ({"B": "2"}, "New")

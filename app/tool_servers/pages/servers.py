@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from app.accounts import Accounts, Audience, Grants, me
 from app.base.forms import checked
 from app.base.signals import Signals
-from app.base.web.edits import merge_edit, shown_in
+from app.base.web.edits import merged_form
 from app.base.web.navigation import go_to
 from app.base.wiring import current
 from app.engine.json_data import Json
@@ -45,22 +45,22 @@ def add() -> ResponseReturnValue:
 
 
 @blueprint.get("/<server_id>/connection")
-def connection(server_id: str, values: Json | None = None, problem: str = "") -> str:
+def connection(server_id: str, error: InvalidFields | None = None) -> str:
     stored = _values((server := server_named(server_id)).config)
     return render_template(
-        "tool_servers/connection.html", server=server, stored=stored, values=values or stored, problem=problem
+        "tool_servers/connection.html", server=server, stored=stored, values=request.form or stored, error=error
     )
 
 
 @blueprint.post("/<server_id>/connection")
 def change(server_id: str) -> ResponseReturnValue:
-    values, conflicts = _merged(stored := server_named(server_id).config)
+    stored = server_named(server_id).config
     try:
-        if conflicts:
-            raise InvalidFields(conflicts)
+        # The form has the inputs of a command or of an address, never both.
+        values = merged_form({name: text for name, text in _values(stored).items() if name in request.form})
         servers.change(me(), _submitted(stored, values))
     except InvalidFields as error:
-        return connection(server_id, values, str(error)), 422
+        return connection(server_id, error), 422
     return go_to(url_for("server_tools.page", server_id=server_id), "Saved.")
 
 
@@ -117,19 +117,6 @@ def _values(config: ServerConfig) -> Json:
         "headers": "\n".join(f"{name}: {HIDDEN}" for name in config.headers),
         "env": "\n".join(f"{name}={HIDDEN}" for name in config.env),
     }
-
-
-def _merged(stored: ServerConfig) -> tuple[dict[str, str], dict[str, str]]:
-    """The form with what somebody else has saved since it was shown, and the conflicts with that."""
-    values = {name: text.replace("\r\n", "\n") for name, text in request.form.items()}
-    conflicts: dict[str, str] = {}
-    for name, now in _values(stored).items():
-        if name in values:
-            try:
-                (values[name],) = merge_edit(name, shown_in(values, name, [now]), [values[name]], [now])
-            except InvalidFields as conflict:
-                conflicts |= conflict.problems
-    return values, conflicts
 
 
 def _submitted(stored: ServerConfig, form: Mapping[str, str]) -> ServerConfig:
