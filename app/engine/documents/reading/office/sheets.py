@@ -1,7 +1,9 @@
 """Reads an .xlsx file sheet by sheet, with its comments. Values are as Excel shows them."""
 
+import functools
 import html
 import re
+from collections.abc import Callable
 
 from app.engine.documents.reading.extracted import Extracted, without_scheme
 from app.engine.documents.reading.office.markdown import by_sheet, to_markdown
@@ -27,12 +29,15 @@ def read(package: Package) -> Extracted:
         extracted.warn("Of an .xlsb file, comments and whatever is hidden are not read.")
         return extracted
     parts, comments, warnings = package.related(main, "worksheet"), {}, []
+    shown = functools.cache(lambda: set(map(without_scheme, markdown.replace("\\", "").split())))
     for sheet in package.xml(main).iterfind("{*}sheets/{*}sheet"):
         if sheet.get("state", "visible") != "visible":
             warnings.append(HIDDEN)
         elif part := parts.get(relationship_id(sheet)):
-            cells, comments[sheet.get("name", "")] = package.read(part), _comments(package, part)
-            comments[sheet.get("name", "")] += _margins(cells) + _links(package, part, cells, markdown)
+            cells = package.read(part)
+            after_cells = cells[max(0, cells.rfind(b"sheetData")) :]
+            notes = _comments(package, part) + _margins(after_cells) + _links(package, part, after_cells, shown)
+            comments[sheet.get("name", "")] = notes
             warnings += [HIDDEN] * bool(b"hidden=" in cells and _HIDDEN_LINE.search(cells))
             warnings += [_NOT_CALCULATED] * bool(b"</f>" in cells and _NO_RESULT.search(cells))
     if any("/charts/" in name for name in package.names):
@@ -42,10 +47,10 @@ def read(package: Package) -> Extracted:
     return extracted
 
 
-def _margins(cells: bytes) -> list[str]:
+def _margins(xml: bytes) -> list[str]:
     """A sheet's page headers and footers, without the parts that say no more than “Page 1 of 2”."""
     lines = []
-    for kind, codes in _MARGIN.findall(cells, max(0, cells.rfind(b"sheetData"))):
+    for kind, codes in _MARGIN.findall(xml):
         for part in re.split("(?<!&)&[LCR]", html.unescape(codes.decode(errors="replace"))):
             words = _MARGIN_CODE.sub(r"\1", part).split()
             if len(words) > (2 if "&P" in part else 0):
@@ -53,15 +58,16 @@ def _margins(cells: bytes) -> list[str]:
     return lines
 
 
-def _links(package: Package, sheet: str, cells: bytes, markdown: str) -> list[str]:
+def _links(package: Package, sheet: str, xml: bytes, shown: Callable[[], set[str]]) -> list[str]:
     """The addresses that cells lead to, unless a cell shows its address."""
-    if not (tags := _LINK.findall(cells, max(0, cells.rfind(b"sheetData")))):
+    if not (tags := _LINK.findall(xml)):
         return []
-    shown = set(map(without_scheme, markdown.replace("\\", "").split()))
     targets = {link.get("Id"): link.get("Target", "") for link in package.xml(relationships_of(sheet))}
     links = [dict(_ATTRIBUTE.findall(tag.decode(errors="replace"))) for tag in tags]
     addresses = {link.get("ref"): targets[link["id"]] for link in links if link.get("id") in targets}
-    return [f"{cell} links to {address}" for cell, address in addresses.items() if without_scheme(address) not in shown]
+    return [
+        f"{cell} links to {address}" for cell, address in addresses.items() if without_scheme(address) not in shown()
+    ]
 
 
 def _comments(package: Package, sheet: str) -> list[str]:

@@ -8,6 +8,7 @@ from app.engine.documents.reading.extracted import Extracted, superscript
 from app.engine.documents.reading.office.markdown import SLIDE_MARK, by_slide, to_markdown
 from app.engine.documents.reading.office.package import Package, relationship_id, relationships_of, text_in
 
+_RAISED = "//*[*[local-name()='rPr'][@baseline > 0]]/*[local-name()='t']"
 _MARK = f"""<sld xmlns="http://schemas.openxmlformats.org/presentationml/2006/main"
     xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main"><cSld><spTree><sp><txBody>
     <a:p><a:r><a:t>{SLIDE_MARK}</a:t></a:r></a:p></txBody></sp></spTree></cSld></sld>"""
@@ -24,17 +25,15 @@ def read(package: Package) -> Extracted:
         entry.addprevious(mark := copy.copy(entry))
         mark.attrib.update({key: SLIDE_MARK for key in mark.attrib if key.endswith("}id")})
     added = {main: deck, relationships_of(main): links, f"{SLIDE_MARK}.xml": etree.fromstring(_MARK)}
-    for slide in slides:
-        if raised := (root := package.xml(slide)).xpath(
-            "//*[*[local-name()='rPr'][@baseline > 0]]/*[local-name()='t']"
-        ):
-            added[slide] = root
-            for text in raised:
-                text.text = superscript(text.text or "")
-    extracted = by_slide(to_markdown(package.with_parts(added)), [_comments(package, slide) for slide in slides])
+    damaged = []
     for number, slide in enumerate(slides, 1):
-        if package.xml(slide).find("{*}cSld") is None:
-            extracted.warn(f"Slide {number} is damaged.")
+        root = package.xml(slide)
+        if root.find("{*}cSld") is None:
+            damaged.append(f"Slide {number} is damaged.")
+        for text in root.xpath(_RAISED):
+            text.text, added[slide] = superscript(text.text or ""), root
+    extracted = by_slide(to_markdown(package.with_parts(added)), [_comments(package, slide) for slide in slides])
+    extracted.warn(*damaged)
     return extracted
 
 
