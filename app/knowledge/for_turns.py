@@ -24,7 +24,8 @@ class Knowledge:
         return [access.item_for(base) for base in bases.values()]
 
     def items_in_chat(self, person: Person, model: Model, switches: Json) -> list[Json]:
-        picked = [base for base in access.readable(person) if switches.get(f"{access.KIND}:{base.id}")]
+        ids = access.ids_picked(switches)
+        picked = [base for base in access.readable(person) if base.id in ids]
         return self.items_for(person, model, [access.item_for(base) for base in picked])
 
     def note_on_gone(self, switches: Json, items: list[Json]) -> str:

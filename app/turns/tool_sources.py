@@ -45,14 +45,16 @@ def mode_of(person: Person, source: ToolSource, name: str) -> ToolMode:
 
 def is_withdrawn(then: Person, now: Person, source: ToolSource, name: str) -> bool:
     """An inlet may add a toolkit that the person could never use, so only what was lost counts."""
-
-    def standing(person: Person) -> tuple[bool, bool]:
-        found = [kit for kit in access.active_toolkits(person.snapshot) if kit.id == source.id]
-        return bool(found), any(access.may_use_toolkit(person, kit) for kit in found)
-
     stored_name = source.tools[name].name if isinstance(source, ServerSource) else name
-    is_off = now.snapshot[SavedModes].get((source.id, stored_name)) == "off"
-    return is_off or any(had and not has for had, has in zip(standing(then), standing(now), strict=True))
+    if now.snapshot[SavedModes].get((source.id, stored_name)) == "off":
+        return True
+    before, after = (
+        next((kit for kit in access.active_toolkits(person.snapshot) if kit.id == source.id), None)
+        for person in (then, now)
+    )
+    if before is None:
+        return False
+    return after is None or (access.may_use_toolkit(then, before) and not access.may_use_toolkit(now, after))
 
 
 def require_tool_access(person: Person, ids: Collection[str], model: Model) -> None:

@@ -73,13 +73,13 @@ def set_options() -> ResponseReturnValue:
     options, chat_id = checked(Options, submitted_options(is_pick=True)), request.form.get("chat_id")
     chat = chats.get(me(), chat_id) if chat_id else None
     model = catalog.find_for(me(), options.model)
+    switches = options.switches_of(chat)
     if chat:
-        chats.set_options(me(), chat.id, model.id, options.switches_of(chat))
-    offered = offer(me(), model, options.switches_of(chat))
+        chats.set_options(me(), chat.id, model.id, switches)
     # A reload or Back brings a new chat's draft back, which must not then be addressed to the default model.
     query = {"model": model.id} | {name: request.form[name] for name in ("folder_id",) if name in request.form}
     headers = {} if chat else {"HX-Replace-Url": f"?{urlencode(query)}"}
-    return render_template("chats/_options.html", chat=chat, offer=offered), headers
+    return render_template("chats/_options.html", chat=chat, offer=offer(me(), model, switches)), headers
 
 
 @blueprint.post("/attachments")
