@@ -111,6 +111,8 @@ def another_database_url(request, database_url):
 
 def test_a_backup_made_while_people_chat_restores_whole(site, admin, provider, tmp_path, another_database_url):
     fill_more(admin, *fill(admin))
+    # The backup may read the database before the thread has sent anything.
+    admin.send().finish()
     done, backup, folder = threading.Event(), tmp_path / "backup.zip", tmp_path / "restored"
     chatting = threading.Thread(target=lambda: [admin.send().finish() for _ in iter(done.is_set, True)])
     with closing(sqlite3.connect(site.settings.data_dir / "plugins.db")) as own:
