@@ -1,11 +1,13 @@
 """Admins are told what is failing."""
 
 import re
+from contextlib import ExitStack
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.base.database.sessions import Database
+from app.base.web import health
 from app.gallery.entries import source_of
 from tests.support.people import until
 from tests.support.provider import Provider, out_of_service
@@ -87,3 +89,15 @@ def test_without_a_key_there_are_no_metrics_and_ready_follows_the_database(site,
     assert (response.status_code, "revision" in response.json()["detail"]) == (503, True)
     with site[Database].engine.begin() as connection:
         connection.exec_driver_sql("ALTER TABLE gone RENAME TO revision")
+
+
+@pytest.mark.database
+def test_ready_fails_while_the_database_keeps_it_waiting(site, monkeypatch):
+    engine = site[Database].engine
+    with ExitStack() as busy, monkeypatch.context() as patch:
+        patch.setattr(health, "WAIT_SECONDS", 0.1)
+        for _ in range(engine.pool.size() + engine.pool._max_overflow):
+            busy.enter_context(engine.connect())
+        response = site.connect().get("/ready")
+    assert (response.status_code, response.json()["detail"]) == (503, "The database has not answered for 0.1 s.")
+    assert site.connect().get("/ready").status_code == 200
