@@ -38,6 +38,8 @@ class Signals:
         self.models_renaming = Signal()
         # Sends a person. Receivers return the API's records of their toolkits that are no plugins.
         self.toolkits_listing = Signal()
+        # Sends "connection" or "embeddings", its `subject_id` and the `cause` of a failure, for a call with no trace.
+        self.service_called = Signal()
         # Sends the id of a toolkit or a tool server that no model is to bring any more.
         self.toolkit_unbinding = Signal()
 

@@ -52,7 +52,7 @@ def install(app: Flask) -> None:
     settings, database, files = lookup(app, Settings), lookup(app, Database), lookup(app, Files)
     snapshots, jobs = lookup(app, Snapshots), lookup(app, Jobs)
     snapshots.add_part(SavedBases, SavedBases)
-    embedders = Embedders(settings, lookup(app, Installs), lookup(app, Meter))
+    embedders = Embedders(settings, lookup(app, Installs), lookup(app, Meter), lookup(app, Signals))
     embedding_indexer = EmbeddingIndexer(settings, database, snapshots, jobs, lookup(app, Accounts), embedders)
     indexer = Indexer(settings, database, jobs, files, embedding_indexer)
     documents, search = Documents(database, files, indexer), Search(database, EmbeddingSearch(database, embedders))

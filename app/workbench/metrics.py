@@ -10,12 +10,10 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.base.snapshot import Snapshot
 from app.base.tables import Job
 from app.engine.pipeline.tracing.trace import Trace
 from app.plugins import PluginHealth
-from app.workbench import outages
-from app.workbench.tables import Counter
+from app.workbench.tables import Counter, Outage
 
 FIRST_WORD_BUCKETS = ("0.1", "0.25", "0.5", "1.0", "2.5", "5.0", "10.0", "30.0", "60.0", "+Inf")
 
@@ -38,8 +36,8 @@ def add(session: Session, traces: list[Trace]) -> None:
 class Metrics:
     """A collector, as prometheus_client knows them."""
 
-    def __init__(self, session: Session, snapshot: Snapshot) -> None:
-        self._session, self._snapshot = session, snapshot
+    def __init__(self, session: Session, failing: list[Outage]) -> None:
+        self._session, self._failing = session, failing
 
     def collect(self) -> Iterator[Any]:
         from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
@@ -60,7 +58,7 @@ class Metrics:
                 calls.add_metric([row.kind, row.plugin_id, hook], sum(figures["counts"].values()))
                 errors.add_metric([row.kind, row.plugin_id, hook], figures["errors"])
         failing = GaugeMetricFamily("penstock_failing", "Failures in a row, of what fails now.", labels=["kind", "id"])
-        for outage in outages.failing(session, self._snapshot):
+        for outage in self._failing:
             failing.add_metric([outage.kind, outage.subject_id], outage.count)
         jobs = GaugeMetricFamily("penstock_jobs", "Background jobs of the last week.", labels=["kind", "state"])
         for kind, state, count in session.execute(

@@ -1,9 +1,10 @@
-"""Tracks the connections and plugins that are failing now. The recorder writes it, and admins' pages read it."""
+"""Tracks the connections, embedding models and plugins that are failing now, for admins' pages and /metrics."""
 
 import re
 import time
 from collections.abc import Iterator
 
+from msgspec import Struct
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
@@ -12,6 +13,7 @@ from app.base.snapshot import Snapshot
 from app.engine.pipeline.tracing.privacy import concealed
 from app.engine.pipeline.tracing.trace import Trace
 from app.engine.runtime.loaded import Key
+from app.knowledge import Embedders
 from app.models import Providers
 from app.plugins import StoredPlugins
 from app.workbench.tables import Outage
@@ -24,25 +26,28 @@ MAX_CAUSE_CHARS = 500
 _RAISED_BY_PLUGIN = re.compile(r'File "function_\w+".*\n.*\braise\b.*\n(?!  File)')
 
 
-def add(session: Session, traces: list[Trace]) -> list[Announcement]:
+class Outcome(Struct):
+    """Of one call. One that worked has no cause."""
+
+    kind: str
+    subject_id: str
+    cause: str
+    at: float
+    trace_id: str = ""
+
+
+def add(session: Session, traces: list[Trace], untraced: list[Outcome]) -> list[Announcement]:
     """Returns what is to be announced once it is stored."""
-    if not traces:
+    if not (traces or untraced):
         return []
     stored = {(row.kind, row.subject_id): row for row in session.scalars(select(Outage))}
     rows, changes = dict(stored), []
     for trace in traces:
-        if not (rows or trace.error or any(trace.connections.values())):
-            continue
-        for key, cause in dict(_outcomes(trace)).items():
-            if cause:
-                row = rows[key] = rows.get(key) or Outage(
-                    kind=key[0], subject_id=key[1], count=0, began_at=trace.created_at
-                )
-                row.count, row.trace_id, row.last_at = row.count + 1, trace.id, trace.created_at
-                row.cause = trace.mask(cause)[:MAX_CAUSE_CHARS]
-                changes += [_announcement("outage.started", row)] if row.count == FAILURES_IN_A_ROW else []
-            elif (ended := rows.pop(key, None)) and ended.count >= FAILURES_IN_A_ROW:
-                changes.append(_announcement("outage.ended", ended))
+        if rows or trace.error or any(trace.connections.values()):
+            for key, cause in dict(_outcomes(trace)).items():
+                changes += _count(rows, Outcome(*key, trace.mask(cause), trace.created_at, trace.id))
+    for outcome in untraced:
+        changes += _count(rows, outcome)
     for key, row in stored.items():
         if rows.get(key) is not row:
             session.delete(row)
@@ -51,14 +56,25 @@ def add(session: Session, traces: list[Trace]) -> list[Announcement]:
     return changes
 
 
-def failing(session: Session, snapshot: Snapshot) -> list[Outage]:
+def failing(session: Session, snapshot: Snapshot, embedders: Embedders) -> list[Outage]:
     """Without those that were deleted or switched off, or that nobody has called for a day."""
     query = select(Outage).where(Outage.count >= FAILURES_IN_A_ROW, Outage.last_at > time.time() - SHOWN_SECONDS)
-    return [row for row in session.scalars(query.order_by(Outage.began_at)) if _is_in_use(row, snapshot)]
+    return [row for row in session.scalars(query.order_by(Outage.began_at)) if _is_in_use(row, snapshot, embedders)]
 
 
 def forget(session: Session, kind: str, subject_id: str) -> None:
     session.execute(delete(Outage).filter_by(kind=kind, subject_id=subject_id))
+
+
+def _count(rows: dict[tuple[str, str], Outage], outcome: Outcome) -> list[Announcement]:
+    key = outcome.kind, outcome.subject_id
+    if not outcome.cause:
+        ended = rows.pop(key, None)
+        return [_announcement("outage.ended", ended)] if ended and ended.count >= FAILURES_IN_A_ROW else []
+    row = rows[key] = rows.get(key) or Outage(kind=key[0], subject_id=key[1], count=0, began_at=outcome.at)
+    row.count, row.trace_id, row.last_at = row.count + 1, outcome.trace_id, outcome.at
+    row.cause = outcome.cause[:MAX_CAUSE_CHARS]
+    return [_announcement("outage.started", row)] if row.count == FAILURES_IN_A_ROW else []
 
 
 def _outcomes(trace: Trace) -> Iterator[tuple[tuple[str, str], str]]:
@@ -71,7 +87,9 @@ def _outcomes(trace: Trace) -> Iterator[tuple[tuple[str, str], str]]:
             yield key, "" if step.kind in ("inlet", "request") and _RAISED_BY_PLUGIN.search(frames) else cause
 
 
-def _is_in_use(row: Outage, snapshot: Snapshot) -> bool:
+def _is_in_use(row: Outage, snapshot: Snapshot, embedders: Embedders) -> bool:
+    if row.kind == "embeddings":
+        return any(embedder.model == row.subject_id for embedder in embedders.in_use(snapshot))
     if row.kind == "connection":
         return row.subject_id in snapshot[Providers].by_id
     plugin = snapshot[StoredPlugins].get(Key("tool" if row.kind == "tool" else "function", row.subject_id))

@@ -39,6 +39,7 @@ class _Batch(Struct):
     updates: dict[Key, health.HealthUpdate]
     reports: list[tuple[Trace, Json]]
     traces: list[Trace]
+    untraced: list[outages.Outcome]
     failures: int = 0
 
 
@@ -48,8 +49,10 @@ class TurnRecorder:
         self._database, self._meter = database, meter
         meter.flush = self._flush_if_possible
         signals.announced.connect(self._forget_deleted)
+        signals.service_called.connect(self._add_untraced)
         self._turns: deque[tuple[Trace, LeftOut]] = deque(maxlen=MAX_WAITING)
         self._lines: deque[tuple[Key, float, str]] = deque(maxlen=MAX_WAITING)
+        self._untraced: deque[outages.Outcome] = deque(maxlen=MAX_WAITING)
         # What could not be written yet. Newer turns wait behind it.
         self._batch: _Batch | None = None
         self._flushing, self._closed = threading.Lock(), threading.Event()
@@ -72,7 +75,7 @@ class TurnRecorder:
             self._write_batch()
             turns = [self._turns.popleft() for _ in range(len(self._turns))]
             lines = [self._lines.popleft() for _ in range(len(self._lines))]
-            if turns or lines or self._meter.waiting:
+            if turns or lines or self._untraced or self._meter.waiting:
                 self._batch = self._batch_of(turns, lines)
                 self._write_batch()
 
@@ -83,6 +86,9 @@ class TurnRecorder:
     def close(self) -> None:
         self._closed.set()
         self._thread.join()
+
+    def _add_untraced(self, kind: str, subject_id: str, cause: str) -> None:
+        self._untraced.append(outages.Outcome(kind, subject_id, cause, time.time()))
 
     def _forget_deleted(self, change: Announcement) -> None:
         """A new plugin may get the same id."""
@@ -127,7 +133,8 @@ class TurnRecorder:
             # No page leads to any other.
             if trace.error or trace.keeps_content:
                 reports.append((trace, report_of(trace, left_out())))
-        return _Batch(self._meter.take_waiting(), updates, reports, [trace for trace, _ in turns])
+        untraced = [self._untraced.popleft() for _ in range(len(self._untraced))]
+        return _Batch(self._meter.take_waiting(), updates, reports, [trace for trace, _ in turns], untraced)
 
     def _write_batch(self) -> None:
         if (batch := self._batch) is None:
@@ -137,7 +144,7 @@ class TurnRecorder:
                 add_usage(session, batch.usage)
                 health.add(session, batch.updates)
                 traces.add(session, batch.reports)
-                changes = outages.add(session, batch.traces)
+                changes = outages.add(session, batch.traces, batch.untraced)
                 if self._keeps_metrics:
                     metrics.add(session, batch.traces)
         except Exception as error:

@@ -20,10 +20,10 @@ class StoredTrace(Base):
 
 
 class Outage(Base):
-    """A connection or a plugin whose last calls have all failed."""
+    """A connection, an embedding model or a plugin whose last calls have all failed."""
 
     __tablename__ = "outage"
-    # "connection", "function" or "tool".
+    # "connection", "embeddings", "function" or "tool".
     kind: Mapped[str] = mapped_column(primary_key=True)
     subject_id: Mapped[str] = mapped_column(primary_key=True)
     count: Mapped[int]

@@ -45,6 +45,25 @@ def test_while_its_server_is_down_words_answer_and_indexing_goes_on_later(admin,
     wait_for_index(admin, "2 of 2")
 
 
+def test_admins_are_told_while_the_model_in_use_keeps_failing(admin, provider, monkeypatch):
+    def banner():
+        return admin.read("/admin/models").partition("Failing now: ")[2]
+
+    monkeypatch.setattr(indexing, "RETRY_SECONDS", 0.05)
+    choose(admin)
+    provider.embed = lambda body: out_of_service(503, f"Quota used up for {body['input']}")
+    admin.knowledge(FILES)
+    assert ("Embeddings with “embed-1”." in (shown := until(banner)), "503: Quota …" in shown) == (True, True)
+    assert "soup" not in shown
+    provider.embed = embeddings_by_topic
+    until(lambda: not banner())
+    provider.embed = lambda _: out_of_service(503, "it is away")
+    admin.knowledge(FILES)
+    until(banner)
+    choose(admin, "", "")
+    assert banner() == ""
+
+
 @pytest.mark.database
 def test_the_old_model_serves_until_the_new_one_has_them_all(admin, provider):
     choose(admin)

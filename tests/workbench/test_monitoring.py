@@ -40,6 +40,17 @@ def test_equal_failures_are_one_row_and_show_on_every_admin_page_until_it_works_
         assert ("failing, 3 times" in started, "429" in started, "again, after 12" in ended) == (True, True, True)
 
 
+def test_a_connection_that_passes_its_test_as_it_is_saved_no_longer_fails(admin, provider):
+    fail(admin, provider, 3)
+    with Provider() as other:
+        assert "Connected" in admin.post("/admin/connections/environment-0/test", {"base_url": other.url}).text
+    provider.will(out_of_service(429, "Quota used up"))
+    assert "did not answer" in admin.post("/admin/connections/environment-0/test").text
+    assert "3 times in a row" in admin.read("/admin/connections")
+    assert "Connected" in admin.post("/admin/connections/environment-0/test").text
+    assert "Failing now" not in admin.read("/admin/connections")
+
+
 def test_a_failing_plugin_shows_until_it_is_switched_off_or_deleted(admin):
     admin.install("f", "class Filter:\n    def inlet(self, body): ...\n    def outlet(self, body): 1 / 0")
     admin.install("strict", "class Filter:\n    def inlet(self, body):\n        if 'no' in body: raise Exception('No')")

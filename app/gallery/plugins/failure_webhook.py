@@ -1,7 +1,7 @@
 """
 title: Failure webhook
 description: Posts to Slack, Mattermost or Discord when a connection or a plugin keeps failing, and when it works again.
-version: 1.0
+version: 1.1
 """
 
 from typing import Any
@@ -26,7 +26,8 @@ class Event:
             return
         facts = event["data"]
         if event["operation"] == "started":
-            text = f"Penstock is failing, {facts['count']} times in a row: {facts['cause']} ({facts['reference']})"
+            text = f"Penstock is failing, {facts['count']} times in a row: {facts['cause']}"
+            text += f" ({facts['reference']})" if facts["reference"] else ""
         else:
             text = f"Penstock works again, after {facts['count']} times: {facts['cause']}"
         # A provider's words must not become a link or call the whole channel.

@@ -9,15 +9,18 @@ from dataclasses import replace
 from msgspec import Struct
 
 from app.accounts import Person
+from app.base.signals import Signals
 from app.base.snapshot import Snapshot
 from app.engine.documents import local_embeddings
 from app.engine.documents.workers import WorkerFailed, WorkerPool
 from app.engine.json_data import Json
 from app.engine.pipeline.model.usage import Charge
+from app.engine.pipeline.tracing.privacy import concealed
 from app.engine.providers.client import Provider
+from app.engine.providers.errors import ProviderError
 from app.engine.runtime.packages.needs import Needs
 from app.engine.runtime.packages.store import PackageStore
-from app.errors import PenstockError, Unavailable
+from app.errors import FAULTY_REQUEST, PenstockError, Unavailable
 from app.models import Providers
 from app.plugins import Installs
 from app.settings import Settings
@@ -52,8 +55,8 @@ class Embedder(Struct, frozen=True):
 class Embedders:
     guard: Guard
 
-    def __init__(self, settings: Settings, installs: Installs, meter: Meter) -> None:
-        self._settings, self._installs, self._meter = settings, installs, meter
+    def __init__(self, settings: Settings, installs: Installs, meter: Meter, signals: Signals) -> None:
+        self._settings, self._installs, self._meter, self._signals = settings, installs, meter, signals
         self._local_workers: WorkerPool | None = None
         self._lock = threading.Lock()
 
@@ -71,21 +74,24 @@ class Embedders:
         chosen, key = self.chosen(snapshot), snapshot.site.get(SERVING, "")
         return chosen if chosen is None or chosen.key == key else self.by_key(snapshot, key) or chosen
 
+    def in_use(self, snapshot: Snapshot) -> list[Embedder]:
+        return list(filter(None, [self.chosen(snapshot), self.serving(snapshot)]))
+
     def by_key(self, snapshot: Snapshot, key: str) -> Embedder | None:
         where, model = json.loads(key or '["", ""]')
         provider = next((provider for provider in snapshot[Providers] if provider.id == where), None)
         return Embedder(model, provider) if provider or where == LOCAL else None
 
     def embed(self, person: Person, embedder: Embedder, texts: list[str], seconds: float) -> list[list[float]]:
-        if embedder.provider is None:
-            return self._embed_here(embedder.model, texts, seconds)
-        entries = self.ask(person, embedder.provider, {"model": embedder.model, "input": texts}, seconds)["data"]
         try:
-            vectors = [list(map(float, entry["embedding"])) for entry in sorted(entries, key=_index_of)]
-        except (LookupError, TypeError, ValueError, AttributeError):
-            vectors = []
-        if len(vectors) != len(texts) or not all(vector and math.isfinite(sum(vector)) for vector in vectors):
-            raise embedder.provider.failure("did not send one embedding for each text.")
+            vectors = self._vectors(person, embedder, texts, seconds)
+        except (ProviderError, Unavailable) as error:
+            if error.status not in FAULTY_REQUEST:
+                # A refusal may quote a member's question.
+                cause = concealed(str(error), None, frozenset())
+                self._tell_admins(person.snapshot, embedder, f"Embeddings with “{embedder.model}”. {cause}")
+            raise
+        self._tell_admins(person.snapshot, embedder, "")
         return vectors
 
     def ask(self, person: Person, provider: Provider, body: Json, seconds: float) -> Json:
@@ -112,6 +118,22 @@ class Embedders:
     def close(self) -> None:
         if self._local_workers:
             self._local_workers.close()
+
+    def _tell_admins(self, snapshot: Snapshot, embedder: Embedder, cause: str) -> None:
+        if embedder in self.in_use(snapshot):
+            self._signals.service_called.send("embeddings", subject_id=embedder.model, cause=cause)
+
+    def _vectors(self, person: Person, embedder: Embedder, texts: list[str], seconds: float) -> list[list[float]]:
+        if embedder.provider is None:
+            return self._embed_here(embedder.model, texts, seconds)
+        entries = self.ask(person, embedder.provider, {"model": embedder.model, "input": texts}, seconds)["data"]
+        try:
+            vectors = [list(map(float, entry["embedding"])) for entry in sorted(entries, key=_index_of)]
+        except (LookupError, TypeError, ValueError, AttributeError):
+            vectors = []
+        if len(vectors) != len(texts) or not all(vector and math.isfinite(sum(vector)) for vector in vectors):
+            raise embedder.provider.failure("did not send one embedding for each text.")
+        return vectors
 
     def _embed_here(self, model: str, texts: list[str], seconds: float) -> list[list[float]]:
         with self._lock:

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from app.accounts import me
 from app.base.forms import checked
+from app.base.signals import Signals
 from app.base.web.edits import merged_form, shown_in
 from app.base.web.navigation import go_to
 from app.base.web.routes import changes_nothing
@@ -30,6 +31,7 @@ blueprint = Blueprint("connections", __name__, url_prefix="/admin/connections")
 catalog = current(Catalog)
 connections = current(Connections)
 settings = current(Settings)
+signals = current(Signals)
 
 
 @blueprint.get("")
@@ -82,6 +84,8 @@ def test(connection_id: str | None = None) -> str:
             provider = connections.draft(connection_id, form)
         provider.forget_lessons()
         report = probe(provider, request.form.get("test_model", ""), settings.model_list_timeout)
+        if report.findings[0].kind == "success" and provider == _saved(connection_id):
+            signals.service_called.send("connection", subject_id=provider.id, cause="")
     except InvalidFields as error:
         report = Report([Finding("error", " ".join(error.problems.values()))])
     return render_template("models/connections/_result.html", report=report, connection_id=connection_id or "new")

@@ -9,6 +9,7 @@ from app.accounts import me
 from app.base.web.navigation import go_to
 from app.base.wiring import current
 from app.engine.runtime.loaded import Key, Kind
+from app.knowledge import Embedders
 from app.models import Catalog
 from app.plugins import PLUGIN, Plugins
 from app.workbench import health, outages, traces
@@ -20,6 +21,7 @@ blueprint = Blueprint("workbench", __name__, url_prefix="/admin")
 recorder = current(TurnRecorder)
 plugins = current(Plugins)
 catalog = current(Catalog)
+embedders = current(Embedders)
 order = current(FilterOrder)
 
 
@@ -27,7 +29,8 @@ order = current(FilterOrder)
 def failing_now() -> list[tuple[Outage, bool]]:
     """Each with whether its newest trace is kept, which goes with its chat."""
     with recorder.read() as session:
-        return [(row, bool(session.get(StoredTrace, row.trace_id))) for row in outages.failing(session, me().snapshot)]
+        failing = outages.failing(session, me().snapshot, embedders)
+        return [(row, bool(session.get(StoredTrace, row.trace_id))) for row in failing]
 
 
 @blueprint.get("/traces")
