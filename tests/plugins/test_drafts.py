@@ -79,6 +79,11 @@ def test_a_draft_that_does_not_load_leaves_the_last_one(admin, other):
     assert admin.ask("p.m").text == "new p"
 
 
+def test_an_event_plugin_is_no_draft(admin, other):
+    refused = save(admin, "class Event:\n    def event(self, event): ...", "draft=on", draft_version=1)
+    assert ("cannot be a draft" in words(refused.text), admin.ask("p.m").text) == (True, "new p")
+
+
 def test_its_author_sets_its_new_valves_and_cannot_break_the_published_ones(admin, other):
     admin.edit("p", OLD.replace('end: str = ""', 'end: str = Field("", max_length=1)'))
     save(admin, NEW.replace('end: str = ""', 'end: str = ""; more: int = 0'), "draft=on").raise_for_status()
