@@ -199,6 +199,12 @@ class Files:
         if images and (message := last_of("user", body["messages"])):
             message["content"] = with_images(message.get("content"), images)
 
+    def discard(self, person: Person, file_id: str) -> None:
+        """An upload that was not wanted after all. It stays if a message or a knowledge base has it."""
+        file = self.get(person, file_id)
+        with self._database.write() as session:
+            self.delete_unused(session, person.id, [file.id])
+
     def delete_unused(self, session: Session, owner_id: str, file_ids: Collection[str]) -> None:
         """Of this person's files. Call it in the transaction that deletes the record which had them."""
         if file_ids:

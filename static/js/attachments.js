@@ -1,5 +1,5 @@
 // Files come by the picker, by pasting or by dropping, and upload at once.
-import { on } from "./dom.js";
+import { on, post, root } from "./dom.js";
 import { form, isTemporary, warn } from "./composer.js";
 
 export function showProblems() {
@@ -49,8 +49,10 @@ if (form) {
 
   on("click", "[data-detach]", (button) => {
     const { text } = button.form.elements;
-    button.parentElement.remove();
-    if (button.parentElement.dataset.problem) showProblems();
+    const chip = button.parentElement;
+    chip.remove();
+    post(`${root}/attachments/${chip.firstElementChild.value}/remove`).catch(() => null);
+    if (chip.dataset.problem) showProblems();
     text.focus();
   });
 }

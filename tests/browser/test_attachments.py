@@ -5,7 +5,7 @@ from tests.support.documents import pdf_with
 from tests.support.pages import finished, say
 
 
-def test_a_converted_photo_shows_and_each_file_says_what_was_not_read(visit, admin):
+def test_a_converted_photo_shows_and_each_file_says_what_was_not_read(tmp_path, visit, admin):
     page = visit(admin, "/")
     files = {"fax.tif": office.picture("TIFF"), "budget.xlsx": office.budget(), "pay.pdf": pdf_with("x", "pw")}
     page.locator("#file-picker").set_input_files(
@@ -15,7 +15,12 @@ def test_a_converted_photo_shows_and_each_file_says_what_was_not_read(visit, adm
     expect(notice).to_contain_text("“budget.xlsx”: Its hidden or filtered")
     expect(notice).to_contain_text("“pay.pdf”: it is encrypted")
     expect(page.locator("#attachments img")).to_have_js_property("naturalWidth", 40)
-    page.get_by_role("button", name="Remove pay.pdf").click()
+    with page.expect_response("**/remove"):
+        page.get_by_role("button", name="Remove pay.pdf").click()
+    assert sorted(path.name.partition("_")[2] for path in (tmp_path / "data/uploads").iterdir()) == [
+        "budget.xlsx",
+        "fax.tif",
+    ]
     expect(notice).not_to_contain_text("pay.pdf")
     expect(notice).to_contain_text("budget.xlsx")
     page.get_by_label("Message", exact=True).press("Enter")

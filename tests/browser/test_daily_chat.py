@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.pages import choose, clipboard, finished, say
+from tests.support.pages import choose, clipboard, finished, pick_model, say
 from tests.support.provider import SILENCE
 
 
@@ -76,6 +76,18 @@ def test_the_reader_keeps_place_focus_and_open_edit(visit, admin, provider):
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Counting")
     expect(page.get_by_label("Chat menu")).to_be_focused()
+
+
+def test_a_temporary_chat_begins_on_the_model_that_was_picked(visit, admin):
+    page, link = visit(admin), "#temporary-link"
+    pick_model(page, "small")
+    expect(page.locator(link)).to_have_attribute("href", "/temporary?model=small")
+    page.click(link)
+    expect(page.get_by_role("heading", name="Temporary chat", level=1)).to_be_visible()
+    expect(page.get_by_label("Model: small")).to_be_visible()
+    pick_model(page, "big")
+    expect(page).to_have_url("/temporary?model=big")
+    expect(page.locator(link)).to_be_hidden()
 
 
 def test_a_saved_prompt_and_a_preview_in_a_temporary_chat(visit, admin, provider):

@@ -106,6 +106,13 @@ def test_the_cache_serves_only_what_is_in_it(site, admin):
 
 
 @pytest.mark.database
+def test_taking_an_attachment_off_deletes_it_unless_a_message_has_it(site, member):
+    sent, unsent = (member.upload(name, b"text")["id"] for name in ("sent.txt", "unsent.txt"))
+    member.send(file_ids=sent).finish()
+    assert [member.post(f"/attachments/{id}/remove").status_code for id in (sent, unsent, unsent)] == [204, 204, 404]
+    assert [path.name for path in site.settings.folder("uploads").iterdir()] == [f"{sent}_sent.txt"]
+
+
 def test_deleting_a_chat_deletes_the_files_that_nothing_else_uses(site, admin, member):
     own, shared, loose = (member.upload(f"{name}.txt", b"some text")["id"] for name in ("own", "shared", "loose"))
     anothers = admin.upload("anothers.txt", b"some text")["id"]

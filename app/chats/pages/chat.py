@@ -79,7 +79,7 @@ def set_options() -> ResponseReturnValue:
     # A reload or Back brings a new chat's draft back, which must not then be addressed to the default model.
     query = {"model": model.id} | {name: request.form[name] for name in ("folder_id",) if name in request.form}
     headers = {} if chat else {"HX-Replace-Url": f"?{urlencode(query)}"}
-    return render_template("chats/_options.html", chat=chat, offer=offer(me(), model, switches)), headers
+    return render_template("chats/_picked.html", chat=chat, model=model, offer=offer(me(), model, switches)), headers
 
 
 @blueprint.post("/attachments")
@@ -87,6 +87,12 @@ def attach() -> str:
     if (sent := request.files.get("file")) is None:
         raise PenstockError("Choose a file.")
     return render_template("chats/_attachment.html", file=files.upload(me(), sent.filename or "", sent.stream))
+
+
+@blueprint.post("/attachments/<file_id>/remove")
+def detach(file_id: str) -> ResponseReturnValue:
+    files.discard(me(), file_id)
+    return "", 204
 
 
 @blueprint.get("/c/<chat_id>/returned")
