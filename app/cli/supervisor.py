@@ -97,7 +97,8 @@ class Supervisor(MPServer):
         blamed: dict[str, str] = {}
         # What a worker that was killed has written is from an earlier moment, when it was only slow.
         if was_frozen or worker.exitcode != -9:
-            blamed = {name: f"at line {line}" for name, line in reversed(crash_log.plugin_frames(stacks))}
+            frames = crash_log.plugin_frames(stacks, was_frozen=was_frozen)
+            blamed = {name: f"at line {line}" for name, line in reversed(frames)}
         loading, loaded = crash_log.plugins_in(files.read(pid, "heartbeat"))
         blamed = blamed or dict.fromkeys(loading, "while it loaded")
         was_ready = files.path(pid, "ready").exists()
@@ -117,7 +118,8 @@ class Supervisor(MPServer):
             self._reports.add(name, f"On {when}, the server {cause} {where}.")
         is_replaced = bool(blamed) or (was_ready and not is_loop)
         if is_replaced:
-            log.error("The worker %s, and is replaced. At fault: %s\n%s", cause, ", ".join(blamed) or "unknown", stacks)
+            names, stacks = ", ".join(blamed) or "unknown", crash_log.without_repeats(stacks)
+            log.error("The worker %s, and is replaced. At fault: %s\n%s", cause, names, stacks)
         files.remove(pid)
         self._frozen.discard(pid)
         return is_replaced

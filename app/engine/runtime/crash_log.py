@@ -6,14 +6,15 @@ import re
 import signal
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple, NoReturn
 
 MAX_BYTES = 1 << 20
 HEARTBEAT_SECONDS = 0.5
-# After this much work without a heartbeat, the thread that does it writes its stack.
-BUSY_SECONDS = 1.5
+# After this much work without a heartbeat, the thread that does it writes its stack, and goes on at these intervals.
+BUSY_SECONDS, SAMPLE_SECONDS = 1.5, 0.3
 
 _HEADING = re.compile(r"^(Stack|Thread|Current thread).*most recent call first\):$", re.M)
 _PLUGIN_FRAME = re.compile(r'^  File ".*[/\\]((?:function|tool)_[^/"]+)-\w+\.py", line (\d+)', re.M)
@@ -56,7 +57,8 @@ def record_for_supervisor(stacks: int, heartbeat: int) -> None:
     def beat() -> None:
         while True:
             _write_heartbeat()
-            if can_tell_thread and not signal.setitimer(signal.ITIMER_VIRTUAL, BUSY_SECONDS)[0]:
+            left = signal.setitimer(signal.ITIMER_VIRTUAL, BUSY_SECONDS, SAMPLE_SECONDS)[0] if can_tell_thread else None
+            if left is not None and left < 2 * SAMPLE_SECONDS:
                 # The timer has fired, and the worker has recovered.
                 os.ftruncate(stacks, 0)
             time.sleep(HEARTBEAT_SECONDS)
@@ -101,12 +103,24 @@ def read(file: IO[bytes]) -> str:
     return file.read(MAX_BYTES).decode(errors="replace")
 
 
-def plugin_frames(text: str) -> list[Frame]:
+def plugin_frames(text: str, *, was_frozen: bool = False) -> list[Frame]:
     """The innermost frame of plugin code on the thread at fault or, if that is not known, on each thread."""
     _, *parts = _HEADING.split(text)
-    stacks = list(zip(parts[::2], parts[1::2], strict=True))
-    at_fault = [stack for heading, stack in stacks if heading == "Stack"]
-    found = map(_PLUGIN_FRAME.search, at_fault[-1:] or [stack for _, stack in stacks])
-    # faulthandler escapes what is not ASCII.
-    names = ((match[1].encode().decode("unicode_escape", "replace"), match[2]) for match in found if match)
-    return list(dict.fromkeys(Frame(name, int(line[:9])) for name, line in names))
+    stacks = [(heading, _innermost_frame(stack)) for heading, stack in zip(parts[::2], parts[1::2], strict=True)]
+    at_fault = [frame for heading, frame in stacks if heading == "Stack"]
+    if was_frozen and at_fault:
+        # Now and then a sample is of a thread that only woke to ask for the interpreter's lock.
+        votes = Counter(frame and frame.module_name for frame in at_fault)
+        at_fault.sort(key=lambda frame: (votes[frame and frame.module_name], frame is not None))
+    return list(dict.fromkeys(filter(None, at_fault[-1:] or [frame for _, frame in stacks])))
+
+
+def without_repeats(text: str) -> str:
+    return "".join(dict.fromkeys(re.split("(?=^(?:Stack|Thread) )", text, flags=re.M)))
+
+
+def _innermost_frame(stack: str) -> Frame | None:
+    if match := _PLUGIN_FRAME.search(stack):
+        # faulthandler escapes what is not ASCII.
+        return Frame(match[1].encode().decode("unicode_escape", "replace"), int(match[2][:9]))
+    return None
