@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -12,7 +11,7 @@ from playwright.sync_api import sync_playwright
 ROOT = Path(__file__).parent.parent
 sys.path[:0] = [str(ROOT), str(ROOT / "tests/acceptance")]
 
-from tests.support import showcase  # noqa: E402
+from tests.support import daemons, showcase  # noqa: E402
 from tests.support.pages import QUIET, drawn  # noqa: E402
 from tests.support.people import Person, connector  # noqa: E402
 from tests.support.provider import Provider  # noqa: E402
@@ -28,9 +27,7 @@ def main(folder: str, *wanted: str) -> None:
         admin = Person.first_admin(connector(stack, base_url=server.url))
         pages = showcase.fill(admin, provider)
         admin.get("/")  # Takes the notices that filling has left.
-        browser = stack.enter_context(sync_playwright()).chromium.launch(
-            executable_path=shutil.which("chromium"), args=QUIET
-        )
+        browser = stack.enter_context(sync_playwright()).chromium.launch(executable_path=daemons.chromium(), args=QUIET)
         for theme, size in itertools.product(("light", "dark"), SIZES):
             page = browser.new_page(
                 base_url=server.url, color_scheme=theme, viewport=SIZES[size], reduced_motion="reduce"

@@ -209,3 +209,13 @@ def acceptance_of_team(request):
             patch.setattr(request.module.Host, "__init__", make_and_close_later)
             patch.setattr(request.module, "sys", types.SimpleNamespace(executable=python_with_mock()))
         yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def acceptance_of_rendering(request):
+    """That module knows Chromium by one of its names only, and fails without it."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.match("acceptance/test_rendering.py"):
+            path = daemons.chromium()
+            patch.setattr(request.module.page, "shutil", types.SimpleNamespace(which=lambda _: path))
+        yield

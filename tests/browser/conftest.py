@@ -3,7 +3,7 @@ import contextlib
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.daemons import program
+from tests.support import daemons
 from tests.support.pages import QUIET
 from tests.support.people import Person, connector
 from tests.support.server import serving_quickly
@@ -13,7 +13,7 @@ expect.set_options(timeout=15_000)
 
 @pytest.fixture(scope="package")
 def chromium():
-    path = program("chromium", "chromium-browser", "google-chrome", "chromium-headless-shell")
+    path = daemons.chromium()
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 

@@ -26,6 +26,10 @@ def program(*names):
     return found
 
 
+def chromium():
+    return program("chromium", "chromium-browser", "google-chrome", "chromium-headless-shell")
+
+
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
