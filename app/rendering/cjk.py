@@ -64,7 +64,7 @@ class Linkifier(LinkifyIt):  # type: ignore[misc]
         return "@" in text or "//" in text or "www." in text.lower()
 
     def test(self, text: str) -> Any:
-        return super().test(_CJK.sub(" ", text))
+        return self.pretest(text) and super().test(_CJK.sub(" ", text))
 
     def match(self, text: str) -> Any:
         return super().match(_CJK.sub(" ", text))

@@ -18,7 +18,10 @@ CLOSER = (
     rf"</(?:{_NAME})>|◁/think▷|\[/THINK\]|<\|(?:end_of_thought|END_THINKING)\|>|<channel\|>"
     r"|<\|end\|>(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>"
 )
-_MARK = re.compile(rf"(?P<opener>{_OPENER})|(?P<closer>{CLOSER})|^[ \t]*(?P<fence>```+|~~~+)[^`\n]*$", re.I | re.M)
+# The lookahead spares all other places the trial of every tag.
+_MARK = re.compile(
+    rf"(?=[<◁\[])(?:(?P<opener>{_OPENER})|(?P<closer>{CLOSER}))|^[ \t]*(?P<fence>```+|~~~+)[^`\n]*$", re.I | re.M
+)
 _CLOSER = re.compile(CLOSER, re.I)
 _ANSWER_WRAPPER = re.compile(r"<\|(?:(?:begin|end)_of_solution|(?:START|END)_RESPONSE|return)\|>")
 # The sentence goes on after the tag.
