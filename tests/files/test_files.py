@@ -113,6 +113,7 @@ def test_taking_an_attachment_off_deletes_it_unless_a_message_has_it(site, membe
     assert [path.name for path in site.settings.folder("uploads").iterdir()] == [f"{sent}_sent.txt"]
 
 
+@pytest.mark.database
 def test_deleting_a_chat_deletes_the_files_that_nothing_else_uses(site, admin, member):
     own, shared, loose = (member.upload(f"{name}.txt", b"some text")["id"] for name in ("own", "shared", "loose"))
     anothers = admin.upload("anothers.txt", b"some text")["id"]
