@@ -1,13 +1,12 @@
 """Two admins who work on one model at the same time."""
 
-import html
-import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from app.models import ModelSettings
+from tests.support.forms import shown_on
 from tests.support.people import words
 
 pytestmark = pytest.mark.database
@@ -22,12 +21,7 @@ def other(admin):
 
 
 def opened_form(person):
-    shown = re.findall(r'name="(shown\.\w+)" value="([^"]*)"', person.get(EDIT).text)
-    return {name: html.unescape(value) for name, value in shown} | {
-        "name": "helper",
-        "base_model_id": "big",
-        "audience": "all",
-    }
+    return shown_on(person.get(EDIT).text) | {"name": "helper", "base_model_id": "big", "audience": "all"}
 
 
 def test_forms_that_were_open_side_by_side_both_count_or_the_second_is_told(site, admin, other):

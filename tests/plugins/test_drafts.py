@@ -80,7 +80,7 @@ def test_a_draft_that_does_not_load_leaves_the_last_one(admin, other):
 
 
 def test_an_event_plugin_is_no_draft(admin, other):
-    refused = save(admin, "class Event:\n    def event(self, event): ...", "draft=on", draft_version=1)
+    refused = save(admin, "class Event:\n    def event(self, event): ...", "draft=on")
     assert ("cannot be a draft" in words(refused.text), admin.ask("p.m").text) == (True, "new p")
 
 
