@@ -92,7 +92,7 @@ class PluginSources:
             with self._host.registry.candidate(key, form.content) as live:
                 if stored.is_required and live.type != "filter":
                     raise PenstockError("A required filter must stay a Filter. Switch “Required” off first.")
-                if key == key.published.draft and "event" in (stored.type, live.type):
+                if key.is_draft and "event" in (stored.type, live.type):
                     raise PenstockError("An Event plugin hears of the whole site, so it cannot be a draft.")
                 if (
                     form.needs_its_packages

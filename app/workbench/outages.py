@@ -26,8 +26,8 @@ MAX_CAUSE_CHARS = 500
 _RAISED_BY_PLUGIN = re.compile(r'File "function_\w+".*\n.*\braise\b.*\n(?!  File)')
 
 
-class Outcome(Struct):
-    """Of one call. One that worked has no cause."""
+class CallOutcome(Struct):
+    """A call that worked has no cause."""
 
     kind: str
     subject_id: str
@@ -36,7 +36,7 @@ class Outcome(Struct):
     trace_id: str = ""
 
 
-def add(session: Session, traces: list[Trace], untraced: list[Outcome]) -> list[Announcement]:
+def add(session: Session, traces: list[Trace], untraced: list[CallOutcome]) -> list[Announcement]:
     """Returns what is to be announced once it is stored."""
     if not (traces or untraced):
         return []
@@ -45,7 +45,7 @@ def add(session: Session, traces: list[Trace], untraced: list[Outcome]) -> list[
     for trace in traces:
         if rows or trace.error or any(trace.connections.values()):
             for key, cause in dict(_outcomes(trace)).items():
-                changes += _count(rows, Outcome(*key, trace.mask(cause), trace.created_at, trace.id))
+                changes += _count(rows, CallOutcome(*key, trace.mask(cause), trace.created_at, trace.id))
     for outcome in untraced:
         changes += _count(rows, outcome)
     for key, row in stored.items():
@@ -66,7 +66,7 @@ def forget(session: Session, kind: str, subject_id: str) -> None:
     session.execute(delete(Outage).filter_by(kind=kind, subject_id=subject_id))
 
 
-def _count(rows: dict[tuple[str, str], Outage], outcome: Outcome) -> list[Announcement]:
+def _count(rows: dict[tuple[str, str], Outage], outcome: CallOutcome) -> list[Announcement]:
     key = outcome.kind, outcome.subject_id
     if not outcome.cause:
         ended = rows.pop(key, None)
@@ -82,7 +82,7 @@ def _outcomes(trace: Trace) -> Iterator[tuple[tuple[str, str], str]]:
     for connection_id, cause in trace.connections.items():
         yield ("connection", connection_id), concealed(cause, None, frozenset())
     for step in sorted(trace.steps, key=lambda step: bool(step.problems)):
-        if step.plugin and (key := step.plugin.live.key) == key.published:
+        if step.plugin and not (key := step.plugin.live.key).is_draft:
             cause, frames, *_ = step.problems[0] if step.problems else ("", "")
             yield key, "" if step.kind in ("inlet", "request") and _RAISED_BY_PLUGIN.search(frames) else cause
 

@@ -39,7 +39,7 @@ class _Batch(Struct):
     updates: dict[Key, health.HealthUpdate]
     reports: list[tuple[Trace, Json]]
     traces: list[Trace]
-    untraced: list[outages.Outcome]
+    untraced: list[outages.CallOutcome]
     failures: int = 0
 
 
@@ -52,7 +52,7 @@ class TurnRecorder:
         signals.service_called.connect(self._add_untraced)
         self._turns: deque[tuple[Trace, LeftOut]] = deque(maxlen=MAX_WAITING)
         self._lines: deque[tuple[Key, float, str]] = deque(maxlen=MAX_WAITING)
-        self._untraced: deque[outages.Outcome] = deque(maxlen=MAX_WAITING)
+        self._untraced: deque[outages.CallOutcome] = deque(maxlen=MAX_WAITING)
         # What could not be written yet. Newer turns wait behind it.
         self._batch: _Batch | None = None
         self._flushing, self._closed = threading.Lock(), threading.Event()
@@ -88,7 +88,7 @@ class TurnRecorder:
         self._thread.join()
 
     def _add_untraced(self, kind: str, subject_id: str, cause: str) -> None:
-        self._untraced.append(outages.Outcome(kind, subject_id, cause, time.time()))
+        self._untraced.append(outages.CallOutcome(kind, subject_id, cause, time.time()))
 
     def _forget_deleted(self, change: Announcement) -> None:
         """A new plugin may get the same id."""

@@ -57,9 +57,8 @@ def record_for_supervisor(stacks: int, heartbeat: int) -> None:
     def beat() -> None:
         while True:
             _write_heartbeat()
-            left = signal.setitimer(signal.ITIMER_VIRTUAL, BUSY_SECONDS, SAMPLE_SECONDS)[0] if can_tell_thread else None
-            if left is not None and left < 2 * SAMPLE_SECONDS:
-                # The timer has fired, and the worker has recovered.
+            if can_tell_thread and _restart_busy_timer():
+                # The worker has recovered.
                 os.ftruncate(stacks, 0)
             time.sleep(HEARTBEAT_SECONDS)
 
@@ -77,6 +76,12 @@ def loading(module_name: str) -> Iterator[None]:
     finally:
         _loading.remove(module_name)
         _write_heartbeat()
+
+
+def _restart_busy_timer() -> bool:
+    """Whether it had fired. It then counts from a sample's time, to which the kernel adds a tick."""
+    left, _ = signal.setitimer(signal.ITIMER_VIRTUAL, BUSY_SECONDS, SAMPLE_SECONDS)
+    return left < 2 * SAMPLE_SECONDS
 
 
 def _write_heartbeat() -> None:
@@ -108,7 +113,7 @@ def plugin_frames(text: str, *, was_frozen: bool = False) -> list[Frame]:
     _, *parts = _HEADING.split(text)
     stacks = [(heading, _innermost_frame(stack)) for heading, stack in zip(parts[::2], parts[1::2], strict=True)]
     at_fault = [frame for heading, frame in stacks if heading == "Stack"]
-    if was_frozen and at_fault:
+    if was_frozen:
         # Now and then a sample is of a thread that only woke to ask for the interpreter's lock.
         votes = Counter(frame and frame.module_name for frame in at_fault)
         at_fault.sort(key=lambda frame: (votes[frame and frame.module_name], frame is not None))

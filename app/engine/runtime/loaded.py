@@ -42,6 +42,10 @@ class Key(NamedTuple):
         return Key(self.kind, self.published_id)
 
     @property
+    def is_draft(self) -> bool:
+        return self.id != self.published_id
+
+    @property
     def published_id(self) -> str:
         return self.id.removesuffix("-draft")
 

@@ -73,7 +73,7 @@ def _recording(trace: Trace) -> Json | None:
 
 def _step(step: Step, trace: Trace, kept: Callable[[str], str]) -> Json:
     start, plugin = step.start - trace.start, step.plugin
-    is_draft = plugin is not None and plugin.live.key != plugin.live.key.published
+    is_draft = plugin is not None and plugin.live.key.is_draft
     report: Json = {
         "kind": step.kind,
         "name": " · ".join(filter(None, [plugin.name if plugin else "", "draft" * is_draft, kept(step.label)])),
