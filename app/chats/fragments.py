@@ -4,7 +4,8 @@ import functools
 import json
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
+from weakref import WeakValueDictionary
 
 from jinja2 import Environment
 from markupsafe import Markup
@@ -19,6 +20,9 @@ from app.engine.pipeline.output.events import Question
 from app.engine.pipeline.output.sources import numbered
 from app.engine.switch_interval import long_work
 
+if TYPE_CHECKING:
+    from app.rendering.live import LiveMarkdown
+
 # Raise this when rendering changes, and stored replies are rendered again.
 RENDERER = 3
 SHOWN_RESULT_CHARS = 20_000
@@ -30,6 +34,8 @@ class ReplyFragments:
         self.root = str(templates.globals["root"])
         # Stored HTML has the address of the icons, which changes with the subpath and with each release.
         self._version = [RENDERER, cast(Callable[[str], str], templates.globals["static"])("")]
+        # By message id and fragment key, the prose of replies that have just ended.
+        self.streamed: WeakValueDictionary[tuple[str, str], LiveMarkdown] = WeakValueDictionary()
 
     def stored(self, message: Message) -> Json:
         cached = message.html
@@ -72,8 +78,13 @@ class ReplyFragments:
 
         answer = Answer.from_json(message.answer)
         count = len(numbered(answer.sources))
+
+        def html_of(part: Part) -> str:
+            live = self.streamed.get((message.id, fragment_key(part)))
+            return (live.completed if live else markdown.render)(part.text, count)
+
         with long_work() if len(answer.text) > markdown.QUICK_CHARS else nullcontext():
-            prose = {part: markdown.render(part.text, count) for part in filter(is_prose, answer.parts)}
+            prose = {part: html_of(part) for part in filter(is_prose, answer.parts)}
         parts = {fragment_key(part): self.part(message, part, prose.get(part, "")) for part in answer.parts}
         return {"status": self.status(answer, running=False), **parts, "extras": self.extras(answer)}
 

@@ -19,6 +19,8 @@ SHORT_BLOCK_CHARS = 1500
 _BLANK_LINE = re.compile(r"\n[ \t]*\n[^\n]")
 _FOLD_END = re.compile(rf"</details>|{reasoning.CLOSER}", re.I)
 _CHANGES_EARLIER = re.compile(rf"(?:{reasoning.CLOSER})\s*\S|\n\[\^[^\s\]]*[^\s\]\d][^\s\]]*\]:", re.I)
+# HTML, reasoning, definitions of links and notes, and displayed maths can reach across blocks.
+_ACROSS_BLOCKS = re.compile(r"[<◁\r]|\]:|\$\$|\\\[|\\begin|think\]", re.I)
 _RECENT_CHARS = 100
 # Early renders that one open block may have, since what looks like its end need not be.
 _EARLY_RENDERS = 8
@@ -36,6 +38,8 @@ class LiveMarkdown:
         self._pieces: list[str] = []
         self._recent = ""
         self._footnotes: markdown.Env = {}
+        # How many sources there were when blocks were closed.
+        self._source_counts: set[int] = set()
         self._is_outdated = self.needs_time = False
         self._chars = self._restarts = self._chars_at_restart = 0
 
@@ -66,6 +70,17 @@ class LiveMarkdown:
             self._early_renders += 1
         return self._put_off(text) if size > markdown.QUICK_CHARS and effort != "unhurried" else self._render(sources)
 
+    def completed(self, text: str, sources: int) -> str:
+        """What `markdown.render` makes of the finished text. The closed blocks are used again if they still hold."""
+        if (
+            self._source_counts != {sources}
+            or not text.startswith("".join(self._pieces))
+            or _ACROSS_BLOCKS.search(text)
+        ):
+            return markdown.render(text, sources)
+        closed_chars = self._chars - len(self._open) - self._tail_chars
+        return "".join(self._closed) + markdown.render(text[closed_chars:], sources)
+
     def _put_off(self, text: str) -> Change:
         self.needs_time = True
         return Change(len(self._closed), None, text)
@@ -87,8 +102,10 @@ class LiveMarkdown:
             piece = markdown.unsafe_html(block.tokens, env | {"open": not ended or depth > 0})
             depth = max(0, depth + piece.count("<details") - piece.count("</details>"))
             pending += piece
-            if ended and not depth and following.start > block.start:
+            # What is indented may be read differently without the block before it.
+            if ended and not depth and following.start > block.start and text[following.start] not in " \t":
                 self._closed.append(clean(pending))
+                self._source_counts.add(sources)
                 start, pending, self._early_renders = following.start, "", 0
         self._open, self._open_html = text[start:], clean(pending)
         self._tail, self._tail_chars = [rest], len(rest)

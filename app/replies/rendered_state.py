@@ -51,6 +51,10 @@ class RenderedState:
                 operations.append(self._operation(fragment_key(part), change))
         return operations
 
+    def end(self) -> None:
+        """Nothing is added from now on, so the stored reply's HTML can be built on what was streamed."""
+        self._fragments.streamed.update({(self._message.id, key): live for key, (live, _) in self._prose.items()})
+
     def _are_sources_due(self, answer: Answer) -> bool:
         """They go all together, so a long list goes again only when it has grown by a quarter, or after a while."""
         count, shown = len(answer.sources), len(self._shown_sources)

@@ -75,6 +75,7 @@ class Reply:
             if self.run and self.run.may_go_on:
                 self.notices.append(["later"])
             self.ended_at, self.run = time.monotonic(), None
+            self._rendered.end()
             self._tell([], self._followers)
 
     def follow(self, tab: str | None) -> Generator[bytes]:

@@ -86,6 +86,7 @@ BLOCKS = [
     "> q",
     "So\n\\[\na\n=\n\nb\n\\]\nholds $$\na\n- b\n$$ here.",
     "1. a\n  - b\n2. c",
+    "Steps:\n    - a\n    - b",
     "1. a\n- b\n- c\n2. d",
     "Boils.[^1][^why]\n\nMore.\n\n[^1]: Usually.\n[^why]: Heat.",
     "> [!TIP]\n> Save.",
@@ -104,6 +105,36 @@ def test_streamed_in_any_pieces_it_is_what_a_reload_shows(start, blocks, size):
     text = "\n\n".join([start, *blocks, "The end\nof it"])
     html, _ = shown([text[start : start + size] for start in range(0, len(text), size)], effort="eager")
     assert html.split() == render(text).split()
+
+
+def streamed(text, size=3, sources=0):
+    live = LiveMarkdown()
+    for start in range(0, len(text), size):
+        live.add(text[start : start + size], effort="eager", sources=sources)
+    return live
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(
+    st.lists(st.sampled_from([*BLOCKS, "See [a] and [1].", "[a]: /b", "a\r\nb", "\tcode"]), max_size=6),
+    st.sampled_from(["\n", "\n\n"]),
+    st.integers(1, 9),
+)
+def test_completing_what_was_streamed_gives_what_rendering_it_whole_does(blocks, between, size):
+    text = between.join(["Hello", *blocks, "The end"])
+    assert streamed(text[:-size], size).completed(text, 0) == render(text)
+
+
+@pytest.mark.parametrize(
+    ("finished", "sources"),
+    [
+        ("See [1] and [b].\n\nMore\nof it", 1),
+        ("See it.\n\nMore\nof it", 0),
+        ("See [1] and [b].\n\nMore\nof\n\n[b]: /c", 0),
+    ],
+)
+def test_a_late_source_a_rewrite_and_a_definition_change_blocks_that_had_ended(finished, sources):
+    assert streamed("See [1] and [b].\n\nMore\nof").completed(finished, sources) == render(finished, sources)
 
 
 @pytest.mark.parametrize(

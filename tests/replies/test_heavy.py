@@ -36,6 +36,16 @@ def test_a_long_block_is_rendered_beside_the_other_replies(admin, provider, monk
     heavy.stop(), light.stop()
 
 
+def test_the_blocks_that_were_streamed_are_not_parsed_again_for_the_stored_reply(admin, provider, monkeypatch):
+    provider.will(["The **first** block.\n\nThe second\nblock.", SILENCE])
+    reply = admin.send()
+    reply.wait_for("<strong>first")
+    reply.stop()
+    parse, parsed = markdown.parse, []
+    monkeypatch.setattr(markdown, "parse", lambda text, env: parsed.append(text) or parse(text, env))
+    assert ("<strong>first" in reply.html, parsed) == (True, ["The second\nblock."])
+
+
 def test_little_text_makes_no_huge_table_and_a_mention_of_base64_lifts_no_limit(monkeypatch):
     sparse = "|a" * 250 + "|\n" + "|-" * 250 + "|\n" + "a\n" * 250
     assert ("<td" in markdown.render(sparse), markdown.render("|a|b|c|\n|-|-|-|\n|x|").count("<td")) == (False, 3)
