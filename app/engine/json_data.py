@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import uuid
 from typing import Any
 
 import msgspec
@@ -18,9 +17,15 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_chance.seed)
 
 
-def new_label() -> uuid.UUID:
-    """An id that need not be secret. `uuid4` asks the system, and under load then waits for the interpreter."""
-    return uuid.UUID(int=_chance.getrandbits(128), version=4)
+def new_label() -> str:
+    """32 hex digits that need not be secret. `uuid4` asks the system, and under load then waits for the interpreter."""
+    return _chance.randbytes(16).hex()
+
+
+def new_message_id() -> str:
+    """A label in the form of a version 4 UUID."""
+    digits = new_label()
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-8{digits[17:20]}-{digits[20:]}"
 
 
 def to_json(value: object, **options: Any) -> str:

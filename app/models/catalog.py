@@ -92,9 +92,9 @@ class Catalog:
         for provider, listing in lists:
             if listing.fetched_at is None:
                 wait([listing.fetching], self._limit + 1)
-            for entry in listing.entries:
-                if provider.public_id(entry["id"]) == model_id:
-                    return provider, entry["id"]
+            for upstream_id in listing.entries:
+                if provider.public_id(upstream_id) == model_id:
+                    return provider, upstream_id
         return None
 
     def why_missing(self, person: Person, model_id: str) -> Absence | None:

@@ -98,8 +98,10 @@ def models_in(origin: Origin, listing: Listing | None, only: str | None = None) 
     if listing is None:
         yield from [Model(origin.id, origin.name, origin.id, origin)] if only in (None, origin.id) else ()
         return
-    for entry in listing.entries:
-        model_id = origin.public_id(entry["id"]) if isinstance(origin, Provider) else f"{origin.id}.{entry['id']}"
-        if only in (None, model_id):
-            upstream_id = entry["id"] if isinstance(origin, Provider) else model_id
-            yield Model(model_id, str(entry.get("name") or model_id), upstream_id, origin, None, context_tokens(entry))
+    is_provider = isinstance(origin, Provider)
+    start = origin.public_id("") if isinstance(origin, Provider) else f"{origin.id}."
+    entries = listing.entries
+    for name in entries if only is None else [only[len(start) :]] * only.startswith(start):
+        if entry := entries.get(name):
+            shown, upstream_id = str(entry.get("name") or start + name), name if is_provider else start + name
+            yield Model(start + name, shown, upstream_id, origin, None, context_tokens(entry))

@@ -20,7 +20,8 @@ RETRY_SECONDS = 2
 
 class Listing(Struct):
     fetching: Future[None]
-    entries: list[Json] = []
+    # By their ids at the source.
+    entries: dict[str, Json] = {}
     problem: str | None = None
     fetched_at: float | None = None
 
@@ -51,7 +52,10 @@ def _kept_seconds(listing: Listing, max_age: float) -> float:
 
 def _refresh(listing: Listing, fetch: Callable[[], list[Json]]) -> None:
     try:
-        listing.entries, listing.problem = fetch(), None
+        entries: dict[str, Json] = {}
+        for entry in fetch():
+            entries.setdefault(entry["id"], entry)
+        listing.entries, listing.problem = entries, None
     except PenstockError as error:
         # The last good list goes on serving.
         listing.problem = str(error)

@@ -4,7 +4,7 @@ from flask import Blueprint, Response, jsonify
 
 from app.accounts import me
 from app.base.web.bodies import json_body
-from app.base.web.responses import event_stream
+from app.base.web.responses import EventStream
 from app.base.web.routes import cookie_allowed
 from app.base.wiring import current
 from app.engine.pipeline.output.completion import Completion
@@ -25,7 +25,7 @@ def complete() -> Response:
     turn = turns.from_client(me(), body, client_request(), completion)
     turn.start()
     if streams:
-        response = event_stream(completion.stream())
+        response: Response = EventStream(completion.stream())
         completion.wait_for_start()
     elif completion.ends_soon():
         return jsonify(completion.whole())

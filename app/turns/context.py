@@ -114,6 +114,8 @@ class SiteTurnContext:
         return self.lease(self._snapshot[StoredPlugins][Key("function", route.upstream_id.partition(".")[0])])
 
     def tool_sources(self, ids: Collection[str], model_id: str, outbox: Outbox, stop: Stop) -> list[ToolSource]:
+        if not ids:
+            return []
         if self._has_confined_plugin():
             require_tool_access_if_confined(self.person, ids)
         return sources_for(self.person, ids, lambda stored: self.lease(stored, model_id), self._servers, outbox, stop)
@@ -126,7 +128,7 @@ class SiteTurnContext:
         return now is None or is_withdrawn(self.person, now, source, name)
 
     def built_in_tools(self, files: list[Any], features: Json) -> list[ToolSource]:
-        knowledge = self._knowledge.tool_sources(self.person, files, checks_access=self._has_confined_plugin())
+        knowledge = self._knowledge.tool_sources(self.person, files, self._has_confined_plugin()) if files else []
         web, memory = bool(features.get("web_search")), bool(features.get("memory")) and self.may_use_memory
         return [*knowledge, *self._features.tools(self.person, web=web, memory=memory)]
 

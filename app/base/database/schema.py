@@ -34,6 +34,8 @@ def open_database(app: Flask, settings: Settings) -> Database:
         "json_deserializer": from_json,
     }
     extension = SQLAlchemy(app, metadata=Base.metadata)
+    # It would make and close a session of its own after every request. Penstock's belong to no request.
+    app.teardown_appcontext_funcs.pop()
     with app.app_context():
         database = Database(extension.engine)
         known = known_versions()

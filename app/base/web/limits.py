@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext, suppress
 
 from flask import Flask, Response, g, request
+from flask.globals import request_ctx
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from app.engine.concurrency_limit import ConcurrencyLimit
@@ -16,8 +17,7 @@ _strangers = ConcurrencyLimit(200, "Too many requests are still being sent.")
 def install(app: Flask, settings: Settings) -> None:
     size = settings.max_request_mb * MEGABYTE
     app.config.update(MAX_CONTENT_LENGTH=size, MAX_FORM_MEMORY_SIZE=size)
-    app.before_request(_read_strangers_body)
-    app.before_request(_refuse_cut_body)
+    app.before_request(_read_body)
     app.after_request(_read_rest)
 
 
@@ -25,19 +25,14 @@ def _waiting() -> AbstractContextManager[None]:
     return nullcontext() if g.get("person") else _strangers.holding(str(request.remote_addr))
 
 
-def _read_strangers_body() -> None:
-    if request.method not in ("GET", "HEAD") and not g.get("person"):
+def _read_body() -> None:
+    if (own := request_ctx.request).method in ("GET", "HEAD"):
+        return
+    if not g.get("person"):
         with _waiting():
-            request.get_data()
-
-
-def _refuse_cut_body() -> None:
-    """Flask cuts a chunked body at the limit without a word."""
-    if (
-        request.content_length is None
-        and request.method == "POST"
-        and len(request.get_data()) >= (request.max_content_length or 0)
-    ):
+            own.get_data()
+    # Flask cuts a chunked body at the limit without a word.
+    if own.content_length is None and own.method == "POST" and len(own.get_data()) >= (own.max_content_length or 0):
         raise RequestEntityTooLarge
 
 

@@ -1,10 +1,12 @@
 """Adds security headers to every response, and makes the responses for streams, embeds and uploaded files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Response, send_file
+from werkzeug.wsgi import ClosingIterator
 
 from app.errors import NotFound
 
@@ -34,10 +36,17 @@ def add_headers(response: Response) -> Response:
     return response
 
 
-def event_stream(frames: Iterator[bytes]) -> Response:
-    return Response(
-        frames, mimetype="text/event-stream", headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    )
+class EventStream(Response):
+    """Flask's own way out copies the headers to mend what a stream never has, and checks the type of each frame."""
+
+    def __init__(self, frames: Iterator[bytes]) -> None:
+        headers = [("Cache-Control", "no-store"), ("X-Accel-Buffering", "no")]
+        super().__init__(frames, headers=headers, content_type="text/event-stream; charset=utf-8")
+        self._frames = frames
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        start_response(self.status, self.headers.to_wsgi_list())
+        return ClosingIterator(() if environ["REQUEST_METHOD"] == "HEAD" else self._frames, self.close)
 
 
 def embedded_page(html: str | bytes) -> Response:

@@ -69,6 +69,8 @@ class History(Struct):
 
         `scans` has the images of scanned pages, by file id.
         """
+        if not (self._given or files or scans):
+            return without_stored_ids(messages)
         origins = self._origins(messages)
         owners = {file["id"]: stored.id for stored in reversed(origins) if stored for file in stored.files}
         texts: defaultdict[str | None, list[tuple[str, str]]] = defaultdict(list)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from app.engine.json_data import Json, new_label, plain_copy
+from app.engine.json_data import Json, new_message_id, plain_copy
 from app.engine.pipeline.chat_types import Metadata
 from app.engine.pipeline.context import Route
 from app.engine.pipeline.history import History
@@ -44,7 +44,7 @@ def new_metadata(body: Json, user: Json, route: Route) -> Metadata:
     return {
         "user_id": user["id"],
         "chat_id": body.get("chat_id") or "",
-        "message_id": body.get("id") or str(new_label()),
+        "message_id": body.get("id") or new_message_id(),
         "session_id": body.get("session_id"),
         "filter_ids": body.get("filter_ids") or [],
         "tool_ids": body.get("tool_ids") or [],

@@ -5,7 +5,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from app.engine.json_data import Json, new_label, plain_copy
+from app.engine.json_data import Json, new_message_id, plain_copy
 from app.engine.pipeline import title
 from app.engine.pipeline.chat_types import Message, Metadata
 from app.engine.pipeline.context import Filter, Route, TurnContext
@@ -93,7 +93,7 @@ class Turn(Run):
         else:
             body["messages"] = without_stored_ids(body["messages"]) if self.depth else body["messages"]
             self._transcript = [
-                transcript.entry(str(new_label()), message["role"], copy.deepcopy(message.get("content")))
+                transcript.entry(new_message_id(), message["role"], copy.deepcopy(message.get("content")))
                 for message in body["messages"]
             ]
         self.trace.messages = self.trace.text_of(body["messages"])

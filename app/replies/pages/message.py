@@ -7,7 +7,7 @@ from app.accounts import me
 from app.base.forms import checked
 from app.base.tables import new_id
 from app.base.web.navigation import go_to
-from app.base.web.responses import embedded_page, event_stream
+from app.base.web.responses import EventStream, embedded_page
 from app.base.wiring import current
 from app.chats import UNFINISHED, Chats, Draft, Message, Options, open_thread, submitted_options, thread_of
 from app.engine.pipeline.output.answer import Answer
@@ -44,10 +44,10 @@ def stream(chat_id: str, message_id: str) -> Response:
     if (reply := replies.find(message)) is None:
         # A reply whose process has ended is about to be marked. An empty stream makes the browser ask again.
         is_orphan = message.state in UNFINISHED or message.is_acting
-        return event_stream(iter([b"retry: 1000\n\n" if is_orphan else frame_of([["done"]])]))
+        return EventStream(iter([b"retry: 1000\n\n" if is_orphan else frame_of([["done"]])]))
     followers, user_id = replies.followers, me().id
     followers.take(user_id)
-    response = event_stream(reply.follow(request.args.get("tab")))
+    response = EventStream(reply.follow(request.args.get("tab")))
     response.call_on_close(lambda: followers.give_back(user_id))
     return response
 

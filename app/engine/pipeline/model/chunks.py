@@ -29,7 +29,7 @@ class InlineEvent(Struct):
 
 def new_envelope(model_id: str) -> Chunk:
     """The keys that all chunks of one reply share."""
-    completion_id = f"chatcmpl-{new_label().hex}"
+    completion_id = f"chatcmpl-{new_label()}"
     return {"id": completion_id, "object": "chat.completion.chunk", "created": int(time.time()), "model": model_id}
 
 

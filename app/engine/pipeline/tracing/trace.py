@@ -53,7 +53,7 @@ class Step(Struct):
 
 class Trace:
     def __init__(self, user_id: str, *, is_private: bool) -> None:
-        self.id, self.user_id, self.is_private = new_label().hex[:8], user_id, is_private
+        self.id, self.user_id, self.is_private = new_label()[:8], user_id, is_private
         self.created_at, self.start, self.seconds = time.time(), time.perf_counter(), 0.0
         # Requests and what each step changed, which only a reply in an admin's chat has a place to show.
         self.keeps_content = False

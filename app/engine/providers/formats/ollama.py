@@ -54,7 +54,7 @@ def frames(response: Response) -> Iterator[Json]:
         for call in message.get("tool_calls") or ():
             match call:
                 case {"function": {"name": name} as function}:
-                    call_id = call.get("id") or f"call_{new_label().hex[:24]}"
+                    call_id = call.get("id") or f"call_{new_label()[:24]}"
                     yield translation.call_chunk(calls, call_id, name, to_json(function.get("arguments") or {}))
                     calls += 1
         if line.get("done"):

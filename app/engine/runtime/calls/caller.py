@@ -15,11 +15,13 @@ from app.engine.runtime.calls.scope import CallScope, current_scope
 from app.engine.runtime.calls.thread_call import Signal, ThreadCall, line_of_thread, new_call
 from app.engine.runtime.errors import PluginError
 from app.engine.runtime.lease import Hook, PluginLease
+from app.engine.runtime.valves import SavedValves
 from app.engine.stop import Stop, Stopped
 
 WATCH_SECONDS = 0.25
 # After this long, a hook hands back what it has made of a batch so far.
 BATCH_SECONDS = 0.02
+_USUAL_RESULTS = frozenset({dict, type(None), SavedValves})
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,7 @@ class Caller:
         if hook.on_loop or self._thread != threading.get_ident():
             return self.wait(self.start(hook, payload))
         result = self.here(hook, hook.function if hook.is_payload_first else hook.run, payload)
-        if type(result) is not dict and inspect.isawaitable(result):
+        if type(result) not in _USUAL_RESULTS and inspect.isawaitable(result):
             return self.wait(ThreadCall(hook).start(lambda: result, on_loop=True))
         return result
 
