@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from flask import Flask
 
-from app.accounts import authentication
+from app.accounts import authentication, csrf
 from app.accounts.accounts import SIGN_IN_SECONDS, AccountForm, Accounts, active_admins
 from app.accounts.api import auths, users
 from app.accounts.api import groups as groups_api
@@ -94,6 +94,6 @@ def install(app: Flask) -> None:
     authentication.install(app)
     # In this order: no body is read before the sign-in is checked, and no form before its size is.
     limits.install(app, settings)
-    app.before_request(authentication.check_csrf)
+    csrf.install(app)
     for routes in (auths, users, groups_api, sign_in, settings_pages, team_pages, group_pages):
         app.register_blueprint(routes.blueprint)

@@ -5,13 +5,11 @@ Every route needs a sign-in unless it is marked public, and an admin if it is un
 
 import ipaddress
 import re
-from dataclasses import dataclass
 from typing import cast
 from urllib.parse import urlsplit
 
 from flask import Flask, current_app, g, request
 from flask_login import LoginManager, UserMixin, current_user
-from flask_wtf.csrf import CSRFProtect
 
 from app.accounts.accounts import Accounts
 from app.accounts.person import Person
@@ -27,12 +25,11 @@ _OPEN_TO_LIMITED_KEYS = re.compile(rf"{_OPEN_TO_CONFINED_PLUGINS.pattern}|/v1/mo
 _FORWARDING_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP", "Via")
 
 
-@dataclass
 class SignedIn(UserMixin):  # type: ignore[misc]
     """The cookie holds a token, not the user's id, so that signing out ends it on the server too."""
 
-    id: str
-    person: Person | None = None
+    def __init__(self, token: str, person: Person | None = None) -> None:
+        self.id, self.person = token, person
 
 
 def bearer_token() -> str | None:
@@ -41,18 +38,11 @@ def bearer_token() -> str | None:
 
 
 def install(app: Flask) -> None:
-    app.config.update(WTF_CSRF_CHECK_DEFAULT=False, WTF_CSRF_TIME_LIMIT=None, WTF_CSRF_SSL_STRICT=False)
-    CSRFProtect(app)
     logins = LoginManager(app, add_context_processor=False)
     logins.session_protection = None
     logins.user_loader(lambda token: (person := accounts.identify(token)) and SignedIn(token, person))
     app.before_request(_check_access)
     app.context_processor(lambda: {"me": g.get("person")})
-
-
-def check_csrf() -> None:
-    if request.method not in SAFE_METHODS and not is_api():
-        current_app.extensions["csrf"].protect()
 
 
 def _check_access() -> None:

@@ -2,15 +2,14 @@
 
 import hashlib
 import threading
-from typing import Annotated
+from typing import Annotated, Any
 
-import argon2
 from pydantic import AfterValidator
 
 LENGTHS = range(8, 1025)
 
 # OWASP's minimum for Argon2id. Each hash takes 19 MB, so only a few run at once.
-_hasher = argon2.PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
+_costs: dict[str, Any] = {"time_cost": 2, "memory_cost": 19 * 1024, "parallelism": 1}
 _hashing = threading.Semaphore(4)
 
 
@@ -24,11 +23,15 @@ Password = Annotated[str, AfterValidator(_acceptable)]
 
 
 def hash_of(password: str) -> str:
+    from argon2 import PasswordHasher
+
     with _hashing:
-        return _hasher.hash(password)
+        return PasswordHasher(**_costs).hash(password)
 
 
 def matches(password_hash: str, password: str) -> bool:
+    import argon2
+
     try:
         with _hashing:
             if password_hash.startswith("$2"):
@@ -36,7 +39,7 @@ def matches(password_hash: str, password: str) -> bool:
 
                 # A hash from Open WebUI, which was made of the first 72 bytes.
                 return bcrypt.checkpw(password.encode()[:72], password_hash.encode())
-            return _hasher.verify(password_hash, password)
+            return argon2.PasswordHasher().verify(password_hash, password)
     except (argon2.exceptions.VerificationError, ValueError):
         return False
 

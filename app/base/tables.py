@@ -11,7 +11,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, registry
 
 from app.engine.json_data import Json, storable
 
@@ -40,6 +40,11 @@ class Base(DeclarativeBase):
         }
     )
     type_annotation_map: ClassVar[dict[Any, Any]] = {str: SafeText, float: Double, Json: JSON, list[str]: JSON}
+
+    def __init_subclass__(cls) -> None:
+        # A first query prepares all classes of its registry. None has a relationship, so each can wait for its own.
+        cls._sa_registry = registry(metadata=cls.metadata, type_annotation_map=cls.type_annotation_map)
+        super().__init_subclass__()
 
 
 class Snapshotted:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from msgspec import Struct
 from pydantic import BaseModel
 from sqlalchemy import CTE, bindparam, func, literal, or_, select, true, union_all
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
 from app.accounts import Person, store_audience
 from app.base.database.sessions import Database
@@ -31,7 +31,7 @@ IS_RUNNING = or_(Message.state.in_(UNFINISHED), Message.is_acting == true())
 
 def _path_up() -> CTE:
     """From the message `id` towards the chat's start, for at most `most` steps."""
-    start, parent = select(Message.number, Message.parent_id, literal(1).label("depth")), aliased(Message)
+    start, parent = select(Message.number, Message.parent_id, literal(1).label("depth")), Message.__table__.alias().c
     path = start.filter_by(chat_id=bindparam("chat_id"), id=bindparam("id")).cte(recursive=True)
     return path.union_all(
         select(parent.number, parent.parent_id, path.c.depth + 1).where(

@@ -2,13 +2,14 @@
 
 import importlib
 import io
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
 
-from app.engine.memory import importing
+from app.engine.memory import starting, with_large_stack
 from app.errors import PenstockError
 
 # Each is the function of that name in a module of this folder.
@@ -37,7 +38,7 @@ class _Commands(click.Group):
 
 
 def _command(name: str) -> click.Command:
-    with importing():
+    with starting():
         module = importlib.import_module(f"app.cli.{COMMANDS[name]}")
     command: click.Command = getattr(module, name.replace("-", "_"))
     return command
@@ -56,8 +57,10 @@ def main() -> None:
     # Redirected on Windows, the output's encoding lacks most of the world's letters.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Or pydantic reads the entry points of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     with plain_errors():
-        commands()
+        with_large_stack(commands)
 
 
 @contextmanager

@@ -10,12 +10,14 @@ import math
 import mmap
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from app.engine import switch_interval
 
+T = TypeVar("T")
 GROWTH_BYTES = 32 << 20
 # What made it grow may still be at work, and need not be a turn: an import, a rendering, a burst of requests.
 AGAIN_SECONDS = 10
@@ -30,14 +32,25 @@ def tune_allocator() -> None:
 
 
 @contextmanager
-def importing() -> Iterator[None]:
-    """Imports make no garbage, and looking for it would take a tenth of the start."""
+def starting() -> Iterator[None]:
+    """A start makes little garbage, and looking for it would take a tenth of its time."""
     gc.disable()
     try:
         yield
     finally:
         gc.freeze()
         gc.enable()
+
+
+def with_large_stack(work: Callable[[], T]) -> T:
+    """Python keeps frames in chunks of 16 KB, and maps and unmaps one whenever a call crosses their edge.
+
+    A start would do that 4,000 times. This frame claims to be large, so it gets a chunk with room for all that follow.
+    """
+    return work()
+
+
+with_large_stack.__code__ = with_large_stack.__code__.replace(co_stacksize=1 << 15)
 
 
 class MemoryCollector:

@@ -47,12 +47,12 @@ from app.turns.tool_sources import require_tool_access
 from app.workbench import TurnRecorder
 
 
-class _Message(BaseModel):
+class _Message(BaseModel, defer_build=True):
     role: str
     content: str | list[Json] | None = None
 
 
-class _Body(BaseModel):
+class _Body(BaseModel, defer_build=True):
     """Only what Penstock itself reads. The rest is the provider's to judge."""
 
     model: str

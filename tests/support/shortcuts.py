@@ -4,7 +4,6 @@ import functools
 import gc
 import sysconfig
 
-import argon2
 from jinja2 import Environment
 from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.orm import configure_mappers
@@ -19,7 +18,7 @@ from app.settings import Settings
 from app.workbench import trials
 from tests.support import preloaded
 
-REAL_HASHER, REAL_TRIAL_START = passwords._hasher, trials._start
+REAL_COSTS, REAL_TRIAL_START = passwords._costs, trials._start
 
 
 def _share_compiled_statements():
@@ -68,7 +67,7 @@ def take():
     _share_compiled_templates()
     _share_own_packages()
     gc.set_threshold(50_000, 20, 100)
-    passwords._hasher = argon2.PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)
+    passwords._costs = {"time_cost": 1, "memory_cost": 8, "parallelism": 1}
     trials._start = lambda folder, environment, log: preloaded.Process(["trial", folder], environment, log, log)
 
 

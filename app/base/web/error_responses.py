@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 
 from flask import Flask, current_app, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from flask_wtf.csrf import CSRFError
 from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
@@ -52,8 +51,6 @@ def _from_http(error: HTTPException) -> ResponseReturnValue:
     message = error.description or error.name
     if isinstance(error, RequestEntityTooLarge):
         message = f"This is larger than {lookup(current_app, Settings).max_request_mb} MB, the limit (MAX_REQUEST_MB)."
-    elif isinstance(error, CSRFError):
-        message = "This page is from an earlier sign-in. Reload it and try again."
     elif error.code == 404:
         message = "There is nothing at this address."
     return _answer(_with_status(message, error.code or 500))

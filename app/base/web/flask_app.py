@@ -1,7 +1,7 @@
 """Makes the Flask object for `create_app`, with its templates, static files and error pages."""
 
-import functools
 import mimetypes
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,8 +21,14 @@ class _LazyRule(Rule):
     """Compiling two URL builders for every route would be half of `create_app`, and few are ever used."""
 
     def _compile_builder(self, append_unknown: bool = True) -> Callable[..., tuple[str, str]]:
-        compiled = functools.cache(functools.partial(super()._compile_builder, append_unknown))
-        return lambda rule, /, **values: compiled()(rule, **values)
+        compile_builder, builder = super()._compile_builder, None
+
+        def build(rule: Rule, /, **values: object) -> tuple[str, str]:
+            nonlocal builder
+            builder = builder or compile_builder(append_unknown)
+            return builder(rule, **values)
+
+        return build
 
 
 class _Sessions(SecureCookieSessionInterface):
@@ -41,8 +47,9 @@ class _Flask(Flask):
 
 def new_flask(settings: Settings) -> Flask:
     # On Windows the registry can say text/plain, which browsers refuse to run.
-    for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
-        mimetypes.add_type(kind, suffix)
+    if sys.platform == "win32":
+        for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+            mimetypes.add_type(kind, suffix)
     # A wheel carries templates and static files inside the package; a checkout has them beside it.
     package = Path(__file__).parents[2]
     root = package if (package / "templates").is_dir() else package.parent

@@ -11,7 +11,6 @@ from app.base.web.edits import first_shown
 from app.base.wiring import lookup
 from app.engine.pipeline.model.usage import tokens_in
 from app.engine.pipeline.tracing.report import duration
-from app.rendering.sanitise import clean, media
 from app.settings import Settings
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
@@ -66,4 +65,6 @@ def image_address(value: object) -> str:
 
 def picture(url: str, label: object) -> Markup:
     """An image by the rules for those in a reply's text."""
+    from app.rendering.sanitise import clean, media
+
     return Markup(clean(media("img", url, str(label))))

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from packaging.utils import canonicalize_name
 
 from app.engine.runtime.packages.shipped import COMPANIONS, SHIPPED, package_for
 from app.engine.runtime.source import syntax
@@ -24,7 +23,7 @@ _NOTHING = {"", "none", "n/a", "na", "no", "null", "nil", "-", "无"}
 # A comma inside `a[b,c]` or `a>=1,<2` separates nothing, and neither does the semicolon before a marker.
 _SEPARATOR = re.compile(r"[,\uff0c\u3001](?![^\[]*\])(?!\s*[<>=!~])|;(?!\s*(?:python_|sys_|os_|platform_|implem))")
 _ADDRESS = re.compile(r"(git\+)?https?://\S+|git\+(ssh|file)://\S+")
-_STANDARD = {canonicalize_name(name) for name in sys.stdlib_module_names} | {"open-webui"}
+_STANDARD = {name.lower().replace("_", "-") for name in sys.stdlib_module_names} | {"open-webui"}
 
 # Entries, by who needs them.
 Claims = dict[str, list[str]]
@@ -112,14 +111,14 @@ def _is_a_package(entry: str, modules: set[str]) -> bool:
     requirement = requirement_of(entry)
     if requirement is None or requirement.specifier or requirement.extras:
         return True
-    name, roots = canonicalize_name(requirement.name), {module.partition(".")[0] for module in modules}
-    return name in SHIPPED.values() or any(canonicalize_name(root) in name for root in roots - sys.stdlib_module_names)
+    name, roots = canonical(requirement.name), {module.partition(".")[0] for module in modules}
+    return name in SHIPPED.values() or any(canonical(root) in name for root in roots - sys.stdlib_module_names)
 
 
 def _applies(entry: str) -> bool:
     if (requirement := requirement_of(entry)) is None:
         return True
-    is_standard = canonicalize_name(requirement.name.partition(".")[0]) in _STANDARD
+    is_standard = canonical(requirement.name.partition(".")[0]) in _STANDARD
     return not is_standard and (requirement.marker is None or requirement.marker.evaluate())
 
 
@@ -129,3 +128,10 @@ def _imports(tree: ast.Module) -> Iterator[str]:
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def canonical(name: str) -> str:
+    """A package's name as indexes compare it."""
+    from packaging.utils import canonicalize_name
+
+    return canonicalize_name(name)

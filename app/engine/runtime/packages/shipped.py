@@ -1,7 +1,5 @@
 """The table of packages that plugins import without declaring them, since Open WebUI ships them. `needs` reads it."""
 
-from packaging.utils import canonicalize_name
-
 _SAME_NAME = """
     accelerate aiocache aiodns aiofiles aiohttp aiosqlite alembic anthropic anyio apscheduler asgiref async_timeout
     authlib av bcrypt black boto3 botocore brotli cachetools certifi chardet chromadb ddgs defusedxml docx2txt
@@ -16,7 +14,7 @@ _SAME_NAME = """
 """
 
 # By the name that is imported, the package that has it.
-SHIPPED = {name: str(canonicalize_name(name)) for name in _SAME_NAME.split()} | {
+SHIPPED = {name: name.replace("_", "-") for name in _SAME_NAME.split()} | {
     "PIL": "pillow",
     "attr": "attrs",
     "attrs": "attrs",

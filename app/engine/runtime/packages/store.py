@@ -17,9 +17,7 @@ from importlib.metadata import Distribution, distributions
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from packaging.utils import canonicalize_name
-
-from app.engine.runtime.packages.needs import Needs, requirement_of
+from app.engine.runtime.packages.needs import Needs, canonical, requirement_of
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -133,7 +131,7 @@ class PackageStore:
                 waiting += filter(None, map(requirement_of, self._packages_in(self._layers_with(entry))))
         while waiting:
             requirement = waiting.pop()
-            key = canonicalize_name(requirement.name), frozenset(requirement.extras)
+            key = canonical(requirement.name), frozenset(requirement.extras)
             if key[0] in installed and key not in seen:
                 seen.add(key)
                 waiting += installed[key[0]].dependencies(requirement.extras)
@@ -147,11 +145,11 @@ class PackageStore:
         if requirement is None or requirement.url:
             return bool(self._layers_with(entry))
         installed = self.installed()
-        found = installed.get(canonicalize_name(requirement.name))
+        found = installed.get(canonical(requirement.name))
         if found is None or not requirement.specifier.contains(found.version, prereleases=True):
             return False
         extras = found.dependencies(requirement.extras) if requirement.extras else []
-        return all(canonicalize_name(extra.name) in installed for extra in extras)
+        return all(canonical(extra.name) in installed for extra in extras)
 
     def _layers_with(self, address: str) -> list[str]:
         return [layer for layer in self._layers if address in Path(layer, ADDRESSES).read_text().splitlines()]
@@ -169,12 +167,12 @@ class PackageStore:
 
 def name_of(entry: str) -> str:
     requirement = requirement_of(entry)
-    return canonicalize_name(requirement.name) if requirement else entry
+    return canonical(requirement.name) if requirement else entry
 
 
 def packages_in(folder: str) -> Installed:
     found = map(Package, distributions(path=[folder]))
-    return {canonicalize_name(item.metadata["Name"]): item for item in found if "Name" in item.metadata}
+    return {canonical(item.metadata["Name"]): item for item in found if "Name" in item.metadata}
 
 
 def _is_importable(module: str, path: list[str]) -> bool:
