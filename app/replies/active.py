@@ -5,8 +5,8 @@ follow or stop it.
 import functools
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from app.accounts import Person
 from app.base.signals import Signals
@@ -58,16 +58,23 @@ class ActiveReplies:
         self._lock, self.is_closed = threading.Lock(), False
         self.followers = ConcurrencyLimit(MAX_FOLLOWERS, "Too many browsers are following replies. Try again soon.")
 
-    def send(self, person: Person, chat_id: str | None, draft: Draft, client: ClientRequest) -> list[Exchange]:
-        return self._answer(person, draft, draft.models, client, lambda: self._exchanges.send(person, chat_id, draft))
+    def send(
+        self, person: Person, chat_id: str | None, draft: Draft, client: ClientRequest
+    ) -> AbstractContextManager[list[Exchange]]:
+        """Read what the page is to show in this block. After it, a refusal can take the message back at any moment."""
+        return self._answering(
+            person, draft, draft.models, client, lambda: self._exchanges.send(person, chat_id, draft)
+        )
 
     def send_temporary(self, person: Person, draft: TemporaryDraft, client: ClientRequest) -> Exchange:
         exchange = unstored_exchange(person, draft, self._exchanges.worker)
-        return self._answer(person, draft, [draft.model], client, lambda: [exchange])[0]
+        with self._answering(person, draft, [draft.model], client, lambda: [exchange]):
+            return exchange
 
     def retry(self, person: Person, chat_id: str, reply_id: str, options: Options, client: ClientRequest) -> None:
         store = functools.partial(self._exchanges.retry, person, chat_id, reply_id, options)
-        self._answer(person, options, [options.model], client, store)
+        with self._answering(person, options, [options.model], client, store):
+            pass
 
     def act(
         self, person: Person, chat_id: str, message_id: str, action_id: str, tab: str | None, client: ClientRequest
@@ -115,14 +122,16 @@ class ActiveReplies:
         if self._relay:
             self._relay.close()
 
-    def _answer(
+    @contextmanager
+    def _answering(
         self,
         person: Person,
         options: Options,
         model_ids: list[str],
         client: ClientRequest,
         store: Callable[[], list[Exchange]],
-    ) -> list[Exchange]:
+    ) -> Iterator[list[Exchange]]:
+        """The turns start when the block ends."""
         models, turns, tab = (
             [self._catalog.find_for(person, model_id) for model_id in model_ids],
             [],
@@ -138,9 +147,11 @@ class ActiveReplies:
                 reply.run = turn = self._turns.from_chat(context, model, exchange, tab, self._sink(reply))
                 turns.append(turn)
                 self._add(reply)
-        for turn in turns:
-            turn.start()
-        return exchanges
+        try:
+            yield exchanges
+        finally:
+            for turn in turns:
+                turn.start()
 
     def _sink(self, reply: Reply) -> PageSink:
         return PageSink(reply, self._renderer, NoSaver() if isinstance(reply, TemporaryReply) else self._saver)

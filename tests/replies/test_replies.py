@@ -8,7 +8,8 @@ import uuid
 import launch
 import pytest
 
-from tests.support.people import Person, connector, until
+from app.engine.pipeline.turn import Turn
+from tests.support.people import PageReply, Person, connector, until
 from tests.support.provider import SILENCE
 from tests.support.server import serving_quickly
 
@@ -63,3 +64,22 @@ def test_after_a_crash_the_reply_shows_what_was_saved(tmp_path, provider):
         with serving_quickly(tmp_path, port, **environment):
             assert (reply.text, "interrupted" in reply.html) == ("So far", True)
             assert reply.person.send(after=reply).finish().text == "fine"
+
+
+@pytest.mark.parametrize("is_edit", [False, True])
+def test_however_quick_a_refusal_is_the_page_gets_a_reply_to_follow(admin, monkeypatch, is_edit):
+    first = admin.send().finish()
+    admin.install("no", "class Filter:\n    def inlet(self, body): raise Exception('Not that')")
+    start = Turn.start
+
+    def start_and_be_refused(turn):
+        start(turn)
+        until(lambda: "Not that" in admin.get(first.chat).text)
+
+    monkeypatch.setattr(Turn, "start", start_and_be_refused)
+    if is_edit:
+        form = {"text": "my words", "model": "big", "version_id": str(uuid.uuid4())}
+        reply = PageReply.at_end_of(admin, admin.post(f"{first.chat}/m/{first.chat_id}/edit", form))
+    else:
+        reply = admin.send("my words", after=first)
+    assert (admin.get(reply.url).status_code, "my words" in admin.get(f"{first.chat}/returned").text) == (404, True)

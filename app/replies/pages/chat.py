@@ -28,12 +28,12 @@ def send() -> ResponseReturnValue:
     draft, chat_id = checked(Draft, _submitted_message()), request.form.get("chat_id") or None
     if not chat_id and draft.folder_id and not folders.find(id=draft.folder_id, user_id=me().id):
         raise Conflict("This folder is gone, with its prompt and knowledge. Reload the page to send without them.")
-    exchanges = replies.send(me(), chat_id, draft, client_request())
-    chat = exchanges[0].chat if exchanges else chats.get(me(), chat_id or draft.message_id)
-    # Another tab may have added to the chat since this one last heard of it. Replies side by side are drawn anew.
-    in_step = bool(exchanges) and (draft.after or None) == exchanges[0].question.parent_id
-    in_step = in_step and "compared" not in request.form
-    thread = thread_of(chat, chat.leaf_id, 2) if in_step else open_thread(chat)
+    with replies.send(me(), chat_id, draft, client_request()) as exchanges:
+        chat = exchanges[0].chat if exchanges else chats.get(me(), chat_id or draft.message_id)
+        # Another tab may have added to the chat since this one last heard of it. Replies side by side are drawn anew.
+        in_step = bool(exchanges) and (draft.after or None) == exchanges[0].question.parent_id
+        in_step = in_step and "compared" not in request.form
+        thread = thread_of(chat, chat.leaf_id, 2) if in_step else open_thread(chat)
     headers = {"HX-Replace-Url": url_for("chats.page", chat_id=chat.id)} | (
         {} if in_step else {"HX-Reswap": "innerHTML"}
     )

@@ -64,8 +64,8 @@ def edit(chat_id: str, message_id: str) -> str:
     chats.message(me(), chat_id, message_id)
     fields = {"text": request.form.get("text", ""), "message_id": request.form.get("version_id"), "edit_of": message_id}
     kept = {"file_ids": request.form.getlist("file_ids")} if "lists_files" in request.form else {}
-    replies.send(me(), chat_id, checked(Draft, submitted_options() | fields | kept), client_request())
-    return render_template("chats/_messages.html", **open_thread(chats.get(me(), chat_id)))
+    with replies.send(me(), chat_id, checked(Draft, submitted_options() | fields | kept), client_request()):
+        return render_template("chats/_messages.html", **open_thread(chats.get(me(), chat_id)))
 
 
 @blueprint.post("/retry")
