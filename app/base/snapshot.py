@@ -3,12 +3,13 @@
 Each feature adds its own part, and reads it as `snapshot[ItsClass]`.
 """
 
+import functools
 import mmap
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from blinker import Signal
 from msgspec import Struct
@@ -20,6 +21,7 @@ from app.base.database.sessions import Database, begin_consistent_read
 from app.base.tables import Revision, Setting, Snapshotted
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
 _COUNT = update(Revision).values(number=Revision.number + 1).returning(Revision.number)
 
 
@@ -28,6 +30,8 @@ class Snapshot(Struct, frozen=True, eq=False):
     # The site's settings, by key.
     site: dict[str, str]
     parts: dict[type, object]
+    # The results of functions that are marked `kept_with_snapshot`.
+    kept: dict[Hashable, Any] = {}
 
     def __getitem__(self, part: type[T]) -> T:
         return cast(T, self.parts[part])
@@ -35,7 +39,20 @@ class Snapshot(Struct, frozen=True, eq=False):
     def seen_by(self, admin_id: str) -> "Snapshot":
         """With what only this admin has. A part that can differ has a method of this name."""
         own = {kind: part.seen_by(admin_id) for kind, part in self.parts.items() if hasattr(part, "seen_by")}
-        return self if all(own[kind] is self.parts[kind] for kind in own) else replace(self, parts=self.parts | own)
+        is_same = all(own[kind] is self.parts[kind] for kind in own)
+        return self if is_same else replace(self, parts=self.parts | own, kept={})
+
+
+def kept_with_snapshot(function: F) -> F:
+    """For what each turn works out from a snapshot and a few of its rows or ids. Nobody may change the result."""
+
+    @functools.wraps(function)
+    def kept(snapshot: Snapshot, *arguments: Hashable) -> object:
+        if (key := (function, arguments)) not in snapshot.kept:
+            snapshot.kept[key] = function(snapshot, *arguments)
+        return snapshot.kept[key]
+
+    return cast(F, kept)
 
 
 class Snapshots:

@@ -2,8 +2,10 @@
 turns call it.
 """
 
+from collections.abc import Sequence
+
 from app.accounts import Audience, Grants, Person
-from app.base.snapshot import Snapshot
+from app.base.snapshot import Snapshot, kept_with_snapshot
 from app.models.connections import Providers
 from app.models.tables import ModelSetting, SavedModels
 from app.plugins import FILTER_GRANTS, StoredPlugin, StoredPlugins
@@ -53,7 +55,8 @@ def valve_layers(snapshot: Snapshot, model_id: str) -> list[str]:
     return [setting.base_model_id, model_id] if setting and setting.base_model_id else [model_id]
 
 
-def filters_on(snapshot: Snapshot, setting: ModelSetting | None, user_id: str = "") -> list[StoredPlugin]:
+@kept_with_snapshot
+def filters_on(snapshot: Snapshot, setting: ModelSetting | None, user_id: str = "", /) -> Sequence[StoredPlugin]:
     """With a user, also those of their groups.
 
     A required filter also covers presets of its model, and stays in the list when it has failed to load.
@@ -71,7 +74,8 @@ def filters_on(snapshot: Snapshot, setting: ModelSetting | None, user_id: str = 
     ]
 
 
-def actions_on(snapshot: Snapshot, setting: ModelSetting | None) -> list[StoredPlugin]:
+@kept_with_snapshot
+def actions_on(snapshot: Snapshot, setting: ModelSetting | None, /) -> Sequence[StoredPlugin]:
     bound = listed(setting, "actionIds")
     actions = [stored for stored in snapshot[StoredPlugins].active("action") if stored.is_global or stored.id in bound]
     return sorted(actions, key=lambda stored: stored.traits["priority"])

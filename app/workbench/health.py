@@ -56,7 +56,8 @@ def read(session: Session, key: Key) -> tuple[list[HookHealth], list[Any]]:
 
 
 def _joined(hook: Json, times: list[float], errors: int) -> Json:
-    counts = Counter(hook.get("counts", {})) + Counter(str(round(math.log(max(t, 1e-6), RATIO))) for t in times)
+    powers = Counter([round(math.log(seconds + 1e-6, RATIO)) for seconds in times])
+    counts = Counter(hook.get("counts", {})) + Counter({str(power): count for power, count in powers.items()})
     return {
         "counts": dict(counts),
         "errors": hook.get("errors", 0) + errors,

@@ -44,7 +44,8 @@ def changes(returned: list[Any], earlier: list[Json], before: Json, current_text
     if answer is None:
         return
     text = text_of(answer) if "content" in answer else before["content"]
-    if text == before["content"] and answer.get("output") and _output_text(answer) != _output_text(before):
+    has_new_output = answer.get("output") and answer["output"] != before["output"]
+    if text == before["content"] and has_new_output and _output_text(answer) != _output_text(before):
         text = _output_text(answer)
     if text != before["content"]:
         change = change_of_text(before["content"], text)
