@@ -30,6 +30,10 @@ MEGABYTE = 1 << 20
 LONGEST_WAIT_SECONDS = 7 * 86400.0
 
 
+def _upper(value: object) -> str:
+    return str(value).upper()
+
+
 def _split(value: object) -> object:
     return [item.strip() for item in value.split(";")] if isinstance(value, str) else value
 
@@ -74,7 +78,7 @@ class Settings(BaseSettings):
     webui_admin_email: str = ""
     webui_admin_password: str = ""
     webui_session_cookie_secure: bool = False
-    global_log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+    global_log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(_upper)] = "INFO"
     openai_api_base_urls: Separated = Field(
         [], validation_alias=AliasChoices("openai_api_base_urls", "openai_api_base_url")
     )

@@ -72,6 +72,13 @@ class Supervisor(MPServer):
         finally:
             files.remove()
 
+    def _init_shared_socket(self) -> None:
+        """On Linux each worker would listen for itself, and requests would be refused while a lone one is replaced."""
+        super()._init_shared_socket()  # type: ignore[no-untyped-call]
+        if self._ssp and self.workers == 1:
+            self._shd, self._ssp = self._ssp.build(), None
+            self._sso = socket.socket(fileno=self._shd.get_fd())
+
     def _serve_loop(self, spawn_target: Any, target_loader: Any) -> None:
         """Granian's own respawning gives up after two quick crashes, which two bad plugins would cause."""
         threading.Thread(target=self._watch_heartbeats, name="penstock-heartbeats", daemon=True).start()

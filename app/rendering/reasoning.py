@@ -19,10 +19,7 @@ CLOSER = (
     r"|<\|end\|>(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>"
 )
 # The lookahead spares all other places the trial of every tag.
-_MARK = re.compile(
-    rf"(?=[<◁\[])(?:(?P<opener>{_OPENER})|(?P<closer>{CLOSER}))|^[ \t]*(?P<fence>```+|~~~+)[^`\n]*$", re.I | re.M
-)
-_CLOSER = re.compile(CLOSER, re.I)
+_MARK = rf"(?im)(?=[<◁\[])(?:(?P<opener>{_OPENER})|(?P<closer>{CLOSER}))|^[ \t]*(?P<fence>```+|~~~+)[^`\n]*$"
 _ANSWER_WRAPPER = re.compile(r"<\|(?:(?:begin|end)_of_solution|(?:START|END)_RESPONSE|return)\|>")
 # The sentence goes on after the tag.
 _GOES_ON = re.compile(
@@ -67,7 +64,8 @@ def without_reasoning(text: str) -> str:
 
 def _reasoning(text: str, is_start: bool) -> Iterator[tuple[int, str, int]]:
     at, done, fence, may_close = 0, 0, "", True
-    while mark := _MARK.search(text, at):
+    marks, closers = re.compile(_MARK), re.compile(CLOSER, re.I)
+    while mark := marks.search(text, at):
         at = mark.end()
         if mark["fence"]:
             fence = mark["fence"] if not fence else "" if mark["fence"].startswith(fence) else fence
@@ -85,10 +83,10 @@ def _reasoning(text: str, is_start: bool) -> Iterator[tuple[int, str, int]]:
                 continue
             if mark.start() != done and _is_in_xml(text, mark):
                 continue
-            closer = next((found for found in _CLOSER.finditer(text, at) if not _is_mentioned(text, found)), None)
+            closer = next((found for found in closers.finditer(text, at) if not _is_mentioned(text, found)), None)
             if closer is None and is_first and not _GOES_ON.match(text, at):
                 # Rather than fold the answer too, take a closing tag that only looks mentioned.
-                closer = next((found for found in _CLOSER.finditer(text, at) if text[found.start() - 1] == " "), None)
+                closer = next((found for found in closers.finditer(text, at) if text[found.start() - 1] == " "), None)
             may_close = closer is not None
             if closer and (_ELLIPSIS.fullmatch(text, at, closer.start()) or _are_described(text, mark, closer)):
                 at = closer.end()
