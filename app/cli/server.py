@@ -16,7 +16,7 @@ from granian.log import LogLevels
 
 from app.cli import plain_errors
 from app.cli.supervisor import Supervisor, WorkerFiles
-from app.engine.memory import starting, tune_allocator
+from app.engine.memory import starting, tune_allocator, with_large_stack
 from app.errors import PenstockError
 from app.settings import Settings
 
@@ -42,6 +42,9 @@ def serve(settings: Settings, host: str, port: int, workers: int) -> None:
         )
     address = _free_address(host, port)
     _raise_file_limit()
+    if sys.platform == "linux":
+        # From Python 3.14, a worker would otherwise import again all that the supervisor has, and share no memory.
+        multiprocessing.set_start_method("fork", force=True)
     server = Supervisor(
         "penstock",
         address=address,
@@ -58,7 +61,7 @@ def serve(settings: Settings, host: str, port: int, workers: int) -> None:
     )
     files = WorkerFiles(settings, port)
     load = functools.partial(_load, settings, files, host, port)
-    server.supervise(settings, files, target_loader=load, wrap_loader=False)
+    server.supervise(settings, files, target_loader=functools.partial(with_large_stack, load), wrap_loader=False)
 
 
 def _load(settings: Settings, files: WorkerFiles, host: str, port: int) -> "Flask":

@@ -65,6 +65,7 @@ def test_a_damaged_database_is_named(tmp_path):
 
 
 def test_what_the_start_does_not_need_is_not_imported():
-    later = {"fastapi", "starlette", "requests", "aiohttp", "httpx", "loguru", "markdown_it", "packaging.requirements"}
+    later = {"fastapi", "starlette", "requests", "aiohttp", "httpx", "loguru", "markdown_it", "packaging"}
+    later |= {"argon2", "nh3", "wtforms"}
     code = f"import sys, app.cli.worker, app.factory; print(sorted({later} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "[]"

@@ -50,6 +50,13 @@ def test_two_crashes_in_quick_succession_move_both_plugins_and_admins_see_why(st
     assert "the server crashed" not in admin.read("/admin/plugins")
 
 
+def test_a_request_waits_for_the_worker_that_takes_over(start):
+    worker = worker_of(server := start())
+    worker.kill()
+    until(lambda: has_ended(worker.pid))
+    assert httpx.get(f"{server.url}/health", timeout=60, trust_env=False).json() == {"status": True}
+
+
 @pytest.mark.parametrize(("isolation", "outcome"), [("auto", "now runs in its own"), ("none", "was switched off")])
 def test_a_plugin_that_kills_the_worker_while_it_loads_cannot_keep_it_from_starting(
     start, first_admin, tmp_path, isolation, outcome
