@@ -1,7 +1,7 @@
 """Counts each call to a model once, and holds it to its person's budgets. Turns and embeddings call it.
 
-A call without a budget is only noted, and the recorder prices and stores it within a second. One with a budget reserves
-what it may cost before it begins, and is stored as it ends, so that every process sees both.
+The recorder stores a call without a budget within a second. One with a budget reserves what it may cost before it
+begins, and is stored as it ends, so that every process sees both.
 """
 
 import time
@@ -33,8 +33,7 @@ class Meter:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        # A model's id in place of a charge is a message.
-        self.waiting: deque[tuple[Person, Charge | str, float]] = deque(maxlen=MAX_WAITING)
+        self.waiting: deque[UsageLine] = deque(maxlen=MAX_WAITING)
 
     @contextmanager
     def metered(self, person: Person, charge: Charge) -> Iterator[str]:
@@ -44,16 +43,17 @@ class Meter:
         try:
             yield warning
         finally:
+            lines = [] if charge.is_free else [_line(person, charge.model_id, _counts_of(person, charge))]
             if call_id:
-                self._settle(person, charge, call_id)
-            elif not charge.is_free:
-                self.waiting.append((person, charge, time.time()))
+                self._settle(lines, call_id)
+            else:
+                self.waiting += lines
 
     def count_message(self, person: Person, model_id: str) -> None:
-        self.waiting.append((person, model_id, time.time()))
+        self.waiting.append(_line(person, model_id, (1, 0, 0, 0, 0, 0)))
 
     def take_waiting(self) -> list[UsageLine]:
-        return [_line(*self.waiting.popleft()) for _ in range(len(self.waiting))]
+        return [self.waiting.popleft() for _ in range(len(self.waiting))]
 
     def _reserve(self, person: Person, charge: Charge, budgets: list[Budget]) -> tuple[str, str]:
         """No id for a model that costs nothing, which a spent budget leaves open."""
@@ -77,22 +77,21 @@ class Meter:
             )
         return call_id, max(standings, key=lambda standing: standing.share).warning(person)
 
-    def _settle(self, person: Person, charge: Charge, call_id: str) -> None:
-        lines = [] if charge.is_free else [_line(person, charge, time.time())]
+    def _settle(self, lines: list[UsageLine], call_id: str) -> None:
         try:
             with self._database.write() as session:
                 add_usage(session, lines)
                 session.execute(delete(Reservation).filter_by(call_id=call_id))
         except OperationalError:
             # The reply is whole, and the recorder tries again until the database is back.
-            self.waiting.extend([(person, charge, time.time())] * len(lines))
+            self.waiting += lines
 
 
-def _line(person: Person, charge: Charge | str, moment: float) -> UsageLine:
+def _counts_of(person: Person, charge: Charge) -> tuple[float, ...]:
+    cost = cost_of(person.snapshot, charge, tokens := tokens_of(charge))
+    return 0, tokens.input, tokens.output, cost or 0, tokens.is_estimate, cost is None
+
+
+def _line(person: Person, model_id: str, counts: tuple[float, ...]) -> UsageLine:
     group_ids = [group.id for group in person.snapshot[Grants].groups_of(person.id)]
-    counts: tuple[float, ...] = (1, 0, 0, 0, 0, 0)
-    if isinstance(charge, Charge):
-        cost = cost_of(person.snapshot, charge, tokens := tokens_of(charge))
-        counts = (0, tokens.input, tokens.output, cost or 0, tokens.is_estimate, cost is None)
-    model_id = charge.model_id if isinstance(charge, Charge) else charge
-    return UsageLine(group_ids, int(moment // DAY), person.id, model_id, person.key_id, counts)
+    return UsageLine(group_ids, int(time.time() // DAY), person.id, model_id, person.key_id, counts)
