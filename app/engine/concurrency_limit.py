@@ -20,12 +20,17 @@ class ConcurrencyLimit:
         self._held: Counter[str] = Counter()
         self._lock = threading.Lock()
 
+    def refusal_for(self, holder: str) -> Busy | None:
+        if self.taken >= self._limit:
+            return Busy(self._refusal)
+        if self.taken >= self._limit * OPEN_TO_ANYBODY and self._held[holder] >= self._limit * SMALL_SHARE:
+            return Busy(f"{self._refusal} You have {self._held[holder]} going on, and the rest is kept for others.")
+        return None
+
     def take(self, holder: str = "") -> None:
         with self._lock:
-            if self.taken >= self._limit:
-                raise Busy(self._refusal)
-            if self.taken >= self._limit * OPEN_TO_ANYBODY and self._held[holder] >= self._limit * SMALL_SHARE:
-                raise Busy(f"{self._refusal} You have {self._held[holder]} going on, and the rest is kept for others.")
+            if refusal := self.refusal_for(holder):
+                raise refusal
             self.taken += 1
             self._held[holder] += bool(holder)
 

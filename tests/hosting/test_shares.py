@@ -4,7 +4,9 @@ import socket
 from urllib.parse import urlsplit
 
 import pytest
+from flask import request, request_started
 
+from app.base.web import limits
 from app.base.web.proxies import TrustedProxies
 from app.engine.concurrency_limit import ConcurrencyLimit
 from app.errors import Busy
@@ -57,6 +59,20 @@ def test_bodies_that_never_come_and_a_client_that_never_reads(start, first_admin
     body = '{"model": "p", "stream": true, "messages": [{"role": "user", "content": "go"}]}'
     send("/api/chat/completions", len(body), f"Authorization: Bearer {admin.token}\r\n\r\n{body}")
     until(lambda: "The client has read nothing for 1 s" in admin.read("/admin/traces"), 60)
+
+
+def test_a_strangers_flood_is_refused_before_flask_and_by_the_address_behind_a_proxy(site, admin, monkeypatch):
+    monkeypatch.setattr(limits, "_strangers", limit := ConcurrencyLimit(4, "Too many."))
+    for _ in range(3):
+        limit.take("203.0.113.1")
+    reached, form = [], {"email": admin.email, "password": PASSWORD}
+    with request_started.connected_to(lambda app: reached.append(request.remote_addr), site.app):
+        flooding, other = (
+            site.connect().post("/api/v1/auths/signin", json=form, headers={"X-Forwarded-For": f"203.0.113.{n}"})
+            for n in (1, 2)
+        )
+    assert (flooding.status_code, flooding.json()["detail"][:9]) == (429, "Too many.")
+    assert (other.status_code, reached) == (200, ["203.0.113.2"])
 
 
 def test_proxies_may_be_networks(caplog):

@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from app.base.web.routes import is_api
 from app.base.wiring import lookup
-from app.engine.json_data import storable
+from app.engine.json_data import Json, storable
 from app.engine.pipeline.output.completion import error_body
 from app.errors import PenstockError, Unauthorized
 from app.settings import Settings
@@ -27,10 +27,15 @@ def install(app: Flask) -> None:
     app.register_error_handler(OSError, _from_system)
 
 
+def api_error(error: PenstockError) -> Json:
+    """In OpenAI's form and in Open WebUI's."""
+    return error_body(error) | {"detail": str(error)}
+
+
 def _answer(error: PenstockError) -> ResponseReturnValue:
     if is_api():
         headers = {} if error.retry_after is None else {"Retry-After": str(math.ceil(error.retry_after))}
-        return jsonify(error_body(error) | {"detail": str(error)}), error.status, headers
+        return jsonify(api_error(error)), error.status, headers
     if "HX-Request" in request.headers:
         message = (
             "You have been signed out. Sign in again in another tab, then reload."

@@ -10,7 +10,7 @@ from flask.sessions import SecureCookieSession, SecureCookieSessionInterface, Se
 from htmx_flask import Htmx
 from werkzeug.routing import Rule
 
-from app.base.web import cors, error_responses, health, proxies, responses, subpath, templating
+from app.base.web import cors, error_responses, health, limits, proxies, responses, subpath, templating
 from app.base.wiring import register
 from app.settings import Settings
 
@@ -66,6 +66,8 @@ def new_flask(settings: Settings) -> Flask:
     register(app, settings)
     Htmx(app)
     templating.install(app, settings)
+    # Inside the proxies' middleware, which finds the client's address.
+    app.wsgi_app = limits.refusing_strangers_early(app.wsgi_app)  # type: ignore[assignment, method-assign]
     proxies.install(app, settings)
     if settings.subpath:
         subpath.install(app, settings.subpath)

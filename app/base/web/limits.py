@@ -1,15 +1,20 @@
 """Request hooks that enforce MAX_REQUEST_MB, and limit the threads that wait for bodies from nobody signed in."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, g, request
 from flask.globals import request_ctx
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
+from app.base.web.error_responses import api_error
 from app.engine.concurrency_limit import ConcurrencyLimit
+from app.engine.json_data import to_json_bytes
 from app.errors import Busy
 from app.settings import MEGABYTE, Settings
 
+_WITHOUT_BODY = ("GET", "HEAD")
 # Granian cannot end a read that waits, so a body that never comes holds its thread until its sender leaves.
 _strangers = ConcurrencyLimit(200, "Too many requests are still being sent.")
 
@@ -21,12 +26,26 @@ def install(app: Flask, settings: Settings) -> None:
     app.after_request(_read_rest)
 
 
+def refusing_strangers_early(inner: WSGIApplication) -> WSGIApplication:
+    """Past their limit. Refused by Flask, a flood of them would take the others' time."""
+
+    def refuse(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        is_stranger = "HTTP_AUTHORIZATION" not in environ and "HTTP_COOKIE" not in environ
+        may_have_body = environ["REQUEST_METHOD"] not in _WITHOUT_BODY
+        if is_stranger and may_have_body and (refusal := _strangers.refusal_for(str(environ.get("REMOTE_ADDR")))):
+            start_response("429 TOO MANY REQUESTS", [("Content-Type", "application/json")])
+            return [to_json_bytes(api_error(refusal))]
+        return inner(environ, start_response)
+
+    return refuse
+
+
 def _waiting() -> AbstractContextManager[None]:
     return nullcontext() if g.get("person") else _strangers.holding(str(request.remote_addr))
 
 
 def _read_body() -> None:
-    if (own := request_ctx.request).method in ("GET", "HEAD"):
+    if (own := request_ctx.request).method in _WITHOUT_BODY:
         return
     if not g.get("person"):
         with _waiting():
