@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import click
 
-from app.engine.memory import starting, with_large_stack
+from app.engine.memory import importing, with_large_stack
 from app.errors import PenstockError
 
 # Each is the function of that name in a module of this folder.
@@ -38,7 +38,7 @@ class _Commands(click.Group):
 
 
 def _command(name: str) -> click.Command:
-    with starting():
+    with importing():
         module = importlib.import_module(f"app.cli.{COMMANDS[name]}")
     command: click.Command = getattr(module, name.replace("-", "_"))
     return command

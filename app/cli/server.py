@@ -16,7 +16,7 @@ from granian.log import LogLevels
 
 from app.cli import plain_errors
 from app.cli.supervisor import Supervisor, WorkerFiles
-from app.engine.memory import starting, tune_allocator, with_large_stack
+from app.engine.memory import importing, tune_allocator, with_large_stack
 from app.errors import PenstockError
 from app.settings import Settings
 
@@ -69,13 +69,14 @@ def _load(settings: Settings, files: WorkerFiles, host: str, port: int) -> "Flas
     _schedule_as_batch()
     tune_allocator()
     threading.Thread(target=_end_with_supervisor, name="penstock-supervisor", daemon=True).start()
-    gc.set_threshold(YOUNG_OBJECTS)
-    with starting(), plain_errors():
+    with importing():
         from app.cli import worker
-
+    gc.set_threshold(YOUNG_OBJECTS)
+    with plain_errors():
         files.begin()
         app = worker.start_app(settings)
         files.note_ready()
+    gc.freeze()
     worker.print_address(app, host, port)
     return app
 

@@ -32,8 +32,8 @@ def tune_allocator() -> None:
 
 
 @contextmanager
-def starting() -> Iterator[None]:
-    """A start makes little garbage, and looking for it would take a tenth of its time."""
+def importing() -> Iterator[None]:
+    """Imports make no garbage, and looking for it would take a tenth of the start."""
     gc.disable()
     try:
         yield
