@@ -19,6 +19,8 @@ from app.engine import switch_interval
 
 T = TypeVar("T")
 GROWTH_BYTES = 32 << 20
+# What a running turn takes, with its threads. Looking for garbage in that would only hold a crowd up.
+TURN_BYTES = 256 << 10
 # What made it grow may still be at work, and need not be a turn: an import, a rendering, a burst of requests.
 AGAIN_SECONDS = 10
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
@@ -60,7 +62,8 @@ class MemoryCollector:
 
     def collect_if_grown(self) -> None:
         is_idle = switch_interval.running_turns == 0
-        has_grown = _resident_bytes() > (self._when_idle if is_idle else self._last) + GROWTH_BYTES
+        allowed = GROWTH_BYTES + switch_interval.running_turns * TURN_BYTES
+        has_grown = _resident_bytes() > (self._when_idle if is_idle else self._last) + allowed
         if has_grown or (is_idle and time.monotonic() >= self._again_at):
             gc.collect()
             # Only glibc has it.
