@@ -62,9 +62,8 @@ class ActiveReplies:
         self, person: Person, chat_id: str | None, draft: Draft, client: ClientRequest
     ) -> AbstractContextManager[list[Exchange]]:
         """Read what the page is to show in this block. After it, a refusal can take the message back at any moment."""
-        return self._answering(
-            person, draft, draft.models, client, lambda: self._exchanges.send(person, chat_id, draft)
-        )
+        store = functools.partial(self._exchanges.send, person, chat_id, draft)
+        return self._answering(person, draft, draft.models, client, store)
 
     def send_temporary(self, person: Person, draft: TemporaryDraft, client: ClientRequest) -> Exchange:
         exchange = unstored_exchange(person, draft, self._exchanges.worker)

@@ -45,9 +45,9 @@ class Completion:
 
     def put(self, event: events.Event) -> None:
         """Waking the reader costs more than most events do, so it sleeps through those that send nothing."""
-        if isinstance(event, events.Accepted) and self._is_empty:
+        if self._is_empty and isinstance(event, events.Accepted):
             self._accepted = True
-        elif not (self.ended or isinstance(event, _NOT_SENT)):
+        elif not (self.ended or type(event) in _NOT_SENT):
             self._is_empty = False
             self._queue.put(event)
 
