@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import uuid
 from typing import Any
 
 import msgspec
@@ -23,9 +24,7 @@ def new_label() -> str:
 
 
 def new_message_id() -> str:
-    """A label in the form of a version 4 UUID."""
-    digits = new_label()
-    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-8{digits[17:20]}-{digits[20:]}"
+    return str(uuid.UUID(new_label(), version=4))
 
 
 def to_json(value: object, **options: Any) -> str:

@@ -37,6 +37,6 @@ class Knowledge:
         """An inlet may add any base to a turn's `files`. `checks_access` is for a turn with a confined plugin."""
         return [AttachmentSource(self._settings), KnowledgeSource(person, self._search, checks_access)]
 
-    def tool_sources(self, person: Person, files: list[Json], checks_access: bool) -> list[ToolSource]:
+    def tool_sources(self, person: Person, files: list[Json], *, checks_access: bool) -> list[ToolSource]:
         base_ids = access.searchable_in(person, files, checks_access)
         return [KnowledgeTools(person, base_ids, self._search, self._documents)] if base_ids else []

@@ -98,10 +98,12 @@ def models_in(origin: Origin, listing: Listing | None, only: str | None = None) 
     if listing is None:
         yield from [Model(origin.id, origin.name, origin.id, origin)] if only in (None, origin.id) else ()
         return
-    is_provider = isinstance(origin, Provider)
-    start = origin.public_id("") if isinstance(origin, Provider) else f"{origin.id}."
+    prefix = origin.public_id("") if isinstance(origin, Provider) else f"{origin.id}."
+    if only is not None and not only.startswith(prefix):
+        return
     entries = listing.entries
-    for name in entries if only is None else [only[len(start) :]] * only.startswith(start):
+    for name in entries if only is None else [only.removeprefix(prefix)]:
         if entry := entries.get(name):
-            shown, upstream_id = str(entry.get("name") or start + name), name if is_provider else start + name
-            yield Model(start + name, shown, upstream_id, origin, None, context_tokens(entry))
+            model_id = prefix + name
+            upstream_id = name if isinstance(origin, Provider) else model_id
+            yield Model(model_id, str(entry.get("name") or model_id), upstream_id, origin, None, context_tokens(entry))

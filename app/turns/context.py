@@ -128,7 +128,9 @@ class SiteTurnContext:
         return now is None or is_withdrawn(self.person, now, source, name)
 
     def built_in_tools(self, files: list[Any], features: Json) -> list[ToolSource]:
-        knowledge = self._knowledge.tool_sources(self.person, files, self._has_confined_plugin()) if files else []
+        knowledge: list[ToolSource] = []
+        if files:
+            knowledge = self._knowledge.tool_sources(self.person, files, checks_access=self._has_confined_plugin())
         web, memory = bool(features.get("web_search")), bool(features.get("memory")) and self.may_use_memory
         return [*knowledge, *self._features.tools(self.person, web=web, memory=memory)]
 

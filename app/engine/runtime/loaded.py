@@ -39,7 +39,7 @@ class Key(NamedTuple):
 
     @property
     def published(self) -> "Key":
-        return Key(self.kind, self.published_id) if self.id.endswith("-draft") else self
+        return Key(self.kind, self.published_id) if self.is_draft else self
 
     @property
     def is_draft(self) -> bool:

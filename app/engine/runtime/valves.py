@@ -65,12 +65,12 @@ class SavedValves(Struct, frozen=True):
 @runs_beside_model
 def resolve(model: type[BaseModel], saved: Json, initial: Json | None = None) -> SavedValves:
     """Set aside each saved value that no longer validates, so that its default counts, and keep the reason."""
-    initial, values = initial or {}, saved and _given(model, saved)
+    initial, values = initial or {}, _given(model, saved)
     problems: dict[str, str] = {}
     while True:
         usable = to_json(values) if values else "{}"
         try:
-            return SavedValves(model, usable, initial, problems, model(**initial | (values and from_json(usable))))
+            return SavedValves(model, usable, initial, problems, model(**(initial | from_json(usable))))
         except ValidationError as error:
             found = InvalidFields.of(error).problems
         if "" in found:
