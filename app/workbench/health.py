@@ -56,7 +56,7 @@ def read(session: Session, key: Key) -> tuple[list[HookHealth], list[Any]]:
 
 
 def _joined(hook: Json, times: list[float], errors: int) -> Json:
-    powers = Counter([round(math.log(seconds + 1e-6, RATIO)) for seconds in times])
+    powers = Counter([round(math.log(max(seconds, 1e-6), RATIO)) for seconds in times])
     counts = Counter(hook.get("counts", {})) + Counter({str(power): count for power, count in powers.items()})
     return {
         "counts": dict(counts),
